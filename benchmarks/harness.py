@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from rulekit.threads import thread_count
+from rulekit.core.threads import thread_count
 
 
 def arguments(description, parts):

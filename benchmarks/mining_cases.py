@@ -17,7 +17,7 @@ import pandas as pd
 import psutil
 from harness import best_time
 
-from rulekit.data.baskets import as_baskets
+from rulekit.baskets.baskets import as_baskets
 
 # The least counts: a higher and a lower one for each set.
 THRESHOLDS = {

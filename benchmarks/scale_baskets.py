@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from harness import judge, measure_process
 
-from rulekit.threads import spans, thread_count
+from rulekit.core.threads import spans, thread_count
 
 MIN_SUPPORT = 0.0005
 N_ITEMS = 10_000

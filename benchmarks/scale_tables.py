@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from harness import judge, measure_process
 
-from rulekit.threads import spans
+from rulekit.core.threads import spans
 
 ROWS_A_FILE = 1_000_000
 

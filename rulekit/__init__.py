@@ -6,14 +6,17 @@ Names load on first use, so ``import rulekit`` pulls in none of numba, scikit-le
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.2.0"
+
 _HOMES = {
-    "RulekitError": "errors",
-    "RulekitNotice": "notices",
-    "Baskets": "data.baskets",
-    "read_baskets": "data.basket_files",
-    "read_table": "data.table_files",
+    "RulekitError": "core.errors",
+    "TooManyResults": "core.errors",
+    "RulekitNotice": "core.notices",
+    "Baskets": "baskets.baskets",
+    "read_baskets": "read.baskets",
+    "read_table": "read.tables",
     "RuleSet": "rules.ruleset",
-    "load": "trees.saving",
+    "load": "models.loading",
     "Itemsets": "mining.itemsets",
     "frequent_itemsets": "mining.itemsets",
     "association_rules": "mining.association",
@@ -27,7 +30,7 @@ _HOMES = {
     "GainSelector": "estimators.selection",
     "information_gain": "trees.gain",
     "find_clashes": "trees.clashes",
-    "diagnose_overfitting": "trees.overfitting",
+    "diagnose_overfitting": "models.overfitting",
     "Tradeoff": "interest.tradeoff",
     "find_reversals": "interest.reversals",
     "Analysis": "analysis.result",
@@ -39,10 +42,10 @@ __all__ = sorted(_HOMES)
 if TYPE_CHECKING:
     from rulekit.analysis.pipeline import analyze as analyze
     from rulekit.analysis.result import Analysis as Analysis
-    from rulekit.data.basket_files import read_baskets as read_baskets
-    from rulekit.data.baskets import Baskets as Baskets
-    from rulekit.data.table_files import read_table as read_table
-    from rulekit.errors import RulekitError as RulekitError
+    from rulekit.baskets.baskets import Baskets as Baskets
+    from rulekit.core.errors import RulekitError as RulekitError
+    from rulekit.core.errors import TooManyResults as TooManyResults
+    from rulekit.core.notices import RulekitNotice as RulekitNotice
     from rulekit.estimators.bayes import NaiveBayes as NaiveBayes
     from rulekit.estimators.discretizers import ChiMerge as ChiMerge
     from rulekit.estimators.discretizers import EqualFrequency as EqualFrequency
@@ -55,12 +58,13 @@ if TYPE_CHECKING:
     from rulekit.mining.association import association_rules as association_rules
     from rulekit.mining.itemsets import Itemsets as Itemsets
     from rulekit.mining.itemsets import frequent_itemsets as frequent_itemsets
-    from rulekit.notices import RulekitNotice as RulekitNotice
+    from rulekit.models.loading import load as load
+    from rulekit.models.overfitting import diagnose_overfitting as diagnose_overfitting
+    from rulekit.read.baskets import read_baskets as read_baskets
+    from rulekit.read.tables import read_table as read_table
     from rulekit.rules.ruleset import RuleSet as RuleSet
     from rulekit.trees.clashes import find_clashes as find_clashes
     from rulekit.trees.gain import information_gain as information_gain
-    from rulekit.trees.overfitting import diagnose_overfitting as diagnose_overfitting
-    from rulekit.trees.saving import load as load
     from rulekit.trees.tree import Tree as Tree
 
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.baskets import as_baskets
-from rulekit.data.id_lists import list_numbers, sorted_within
-from rulekit.data.one_hot import is_one_hot
-from rulekit.errors import RulekitError, check_choice, check_number
-from rulekit.limits import MAX_RESULTS
+from rulekit.baskets.baskets import as_baskets
+from rulekit.baskets.one_hot import is_one_hot
+from rulekit.core.errors import RulekitError, check_choice, check_number
+from rulekit.core.id_lists import list_numbers, sorted_within
+from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.mining.itemsets import frequent_itemsets
 from rulekit.mining.running import Budget
 from rulekit.mining.splits import Limits, Splits, split_itemsets
-from rulekit.ragged import Ragged, firsts
 from rulekit.rules.mlxtend_frames import (
     METRICS,
     Supports,

@@ -7,18 +7,18 @@ import numpy as np
 
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND, Search
-from rulekit.data.basket_parts import basket_partitions, in_line_order
-from rulekit.data.baskets import Baskets
-from rulekit.data.frames import is_table
-from rulekit.data.one_hot import is_one_hot
-from rulekit.data.partitions import Partitions
-from rulekit.errors import RulekitError, TooManyResults, find_name, listed
+from rulekit.baskets.baskets import Baskets
+from rulekit.baskets.one_hot import is_one_hot
+from rulekit.baskets.parts import basket_partitions, in_line_order
+from rulekit.core.errors import RulekitError, TooManyResults, find_name, listed
+from rulekit.core.frames import is_table
+from rulekit.core.partitions import Partitions
 from rulekit.interest.basket_size import SizeStrata, shuffle_baskets
 from rulekit.interest.coverage import Coverage
-from rulekit.interest.findings import Thresholds
 from rulekit.interest.holdout import Split, split_rows
 from rulekit.interest.validation import fewest_hits
 from rulekit.mining.association import association_rules
+from rulekit.report.findings import Thresholds
 from rulekit.rules.ruleset import RuleSet
 
 _USUAL_LENGTH = 4

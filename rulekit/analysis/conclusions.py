@@ -8,16 +8,16 @@ import numpy as np
 
 from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
-from rulekit.data.partitions import Partitions
-from rulekit.data.vocabulary import Items
-from rulekit.errors import find_name
-from rulekit.interest.findings import Outcome
+from rulekit.core.errors import find_name
+from rulekit.core.partitions import Partitions
 from rulekit.interest.redundancy import ranks_within
 from rulekit.interest.reversals import find_reversals
 from rulekit.interest.shortlist import additions
 from rulekit.interest.tradeoff import Tradeoff
 from rulekit.interest.validation import UNCONFIRMED
+from rulekit.report.findings import Outcome
 from rulekit.rules.ruleset import TREE, RuleSet
+from rulekit.table.vocabulary import Items
 
 _NO_RULES = "No condition raises the rate of an outcome by more than chance would."
 _NO_RULES_MEET = "No rule with lift above 1 meets your min_support and min_confidence."

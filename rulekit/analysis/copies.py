@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import Column, NumericColumn
-from rulekit.data.partitions import Partitions
-from rulekit.data.sampling import scramble, split_positions
+from rulekit.core.partitions import Partitions
+from rulekit.core.sampling import scramble, split_positions
+from rulekit.table.columns import Column, NumericColumn
 
 _FEWEST_DISTINCT = 100
 _LEAST_SHARE = 0.02  # of the rows, that repeat another

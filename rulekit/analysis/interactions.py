@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import Column, NumericColumn
-from rulekit.data.sampling import sample_positions
+from rulekit.core.sampling import sample_positions
 from rulekit.discretize.columns import cut_columns
 from rulekit.interest.validation import evidence
 from rulekit.rules.counts import Counts
+from rulekit.table.columns import Column, NumericColumn
 
 _ALPHA = 0.01  # for all pairs together
 _FEWEST_ROWS = 200

@@ -12,12 +12,12 @@ from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import Study
 from rulekit.analysis.tables import TableStudy
-from rulekit.data.partitions import Partitions
+from rulekit.core.notices import collect_notices, notify, progress, watch_progress
+from rulekit.core.partitions import Partitions
 from rulekit.interest import validation
-from rulekit.interest.findings import Method
 from rulekit.interest.redundancy import fold
 from rulekit.interest.shortlist import Chooser
-from rulekit.notices import collect_notices, notify, progress, watch_progress
+from rulekit.report.findings import Method
 from rulekit.rules.ruleset import RuleSet
 
 _HOLDOUT_COLUMNS = (

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rulekit.errors import RulekitError, find_name
-from rulekit.files import PathLike
-from rulekit.interest.findings import Findings, Outcome
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.files import PathLike
 from rulekit.interest.tradeoff import Tradeoff
 from rulekit.report.compose import compose
+from rulekit.report.findings import Findings, Outcome
 from rulekit.report.terminal import render_text
 from rulekit.report.writing import write_report
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rulekit.errors import RulekitError, check_number, check_whole
+from rulekit.core.errors import RulekitError, check_number, check_whole
 
 USUAL_HOLDOUT = 0.3
 _ROWS_FOR_HOLDOUT = 500

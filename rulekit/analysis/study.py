@@ -5,12 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rulekit.data.columns import Column
-from rulekit.data.partitions import Partitions
+from rulekit.core.partitions import Partitions
 from rulekit.interest.coverage import Coverage
-from rulekit.interest.findings import Thresholds
 from rulekit.interest.holdout import Split
+from rulekit.report.findings import Thresholds
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import Column
 from rulekit.trees.tree import Tree
 
 # A search with automatic thresholds that finds more rules than this is made narrower.

@@ -8,18 +8,18 @@ import pandas as pd
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND
 from rulekit.analysis.target import Target
-from rulekit.data.columns import Column, Condition, NumericColumn
-from rulekit.data.vocabulary import Conditions
-from rulekit.errors import TooManyResults
-from rulekit.interest.findings import Thresholds
+from rulekit.core.errors import TooManyResults
+from rulekit.core.notices import notify
+from rulekit.core.ragged import Ragged
 from rulekit.interest.redundancy import required_z
 from rulekit.interest.validation import evidence, fewest_hits
 from rulekit.mining.targeted import class_rules
-from rulekit.notices import notify
-from rulekit.ragged import Ragged
+from rulekit.report.findings import Thresholds
 from rulekit.rules.counts import Counts
 from rulekit.rules.matching import matching_rows
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.vocabulary import Conditions
 
 _TESTABLE_HITS = 30
 _USUAL_LENGTH = 3

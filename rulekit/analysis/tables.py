@@ -13,25 +13,25 @@ from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import Search
 from rulekit.analysis.table_search import mine_classes
 from rulekit.analysis.target import Target
-from rulekit.data.columns import CategoricalColumn, Column, NumericColumn
-from rulekit.data.frames import as_frame, is_table
-from rulekit.data.parsed import parsed_once
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.data.sampling import sample_positions
-from rulekit.data.vocabulary import Conditions
+from rulekit.core.errors import RulekitError
+from rulekit.core.frames import as_frame, is_table
+from rulekit.core.notices import notify, progress
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.ragged import Ragged
+from rulekit.core.sampling import sample_positions
 from rulekit.discretize.columns import cut_columns
-from rulekit.errors import RulekitError
 from rulekit.interest import validation
 from rulekit.interest.coverage import Coverage
 from rulekit.interest.holdout import Split, split_rows
 from rulekit.interest.sources import closest_overlap
-from rulekit.notices import notify, progress
-from rulekit.ragged import Ragged
+from rulekit.models.overfitting import diagnose
 from rulekit.rules.matching import count_rows
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.parsed import parsed_once
+from rulekit.table.vocabulary import Conditions
 from rulekit.trees.fit import fit_tree
 from rulekit.trees.gain import column_gains
-from rulekit.trees.overfitting import diagnose
 from rulekit.trees.settings import TreeSettings
 
 # The default tree, kept shallow enough for its rules to be read.

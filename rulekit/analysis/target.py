@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import CategoricalColumn, Column, Condition, NumericColumn
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.data.remarks import counted
-from rulekit.data.roles import Roles, assign_roles, target_classes
-from rulekit.data.sampling import sample_frame
-from rulekit.data.vocabulary import Conditions
+from rulekit.core.errors import RulekitError, check_whole, find_name
+from rulekit.core.limits import MAX_CLASSES, check_limit
+from rulekit.core.notices import counted, notify
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.sampling import sample_frame
 from rulekit.discretize.columns import cut_columns
 from rulekit.discretize.methods import EqualFrequencyMethod
-from rulekit.errors import RulekitError, check_whole, find_name
-from rulekit.limits import MAX_CLASSES, check_limit
-from rulekit.notices import notify
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.roles import Roles, assign_roles, target_classes
+from rulekit.table.vocabulary import Conditions
 
 _ROWS_FOR_BINS = 200_000
 

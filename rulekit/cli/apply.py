@@ -10,8 +10,8 @@ from typer import Argument, Option
 from rulekit.cli.console import running, say
 from rulekit.cli.options import Output
 from rulekit.cli.reading import Source, reads_file
-from rulekit.errors import RulekitError, check_whole, find_name
-from rulekit.files import check_output
+from rulekit.core.errors import RulekitError, check_whole, find_name
+from rulekit.core.files import check_output
 
 _MOST_SHOWN = 30
 
@@ -27,8 +27,8 @@ def apply(
     top: Annotated[int | None, Option(help="Use only the first so many saved rules.")] = None,
 ) -> None:
     """Mark each row of FILE with the rules that match it and a prediction."""
+    from rulekit.export.spreadsheets import WRITERS, suffix_of, write_csv, write_table
     from rulekit.rules.marking import mark_rows
-    from rulekit.rules.tables import WRITERS, suffix_of, write_csv, write_table
 
     with running():
         if output:
@@ -56,8 +56,8 @@ def apply(
 
 
 def _load(path: Path, top: int | None) -> Any:
+    from rulekit.models.loading import load
     from rulekit.rules.ruleset import RuleSet
-    from rulekit.trees.saving import load
 
     model = load(path)
     if top is None:
@@ -69,9 +69,9 @@ def _load(path: Path, top: int | None) -> Any:
 
 def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tuple[Any, Any]:
     """Return the rows as the rules need them, and their own columns as the file has them."""
-    from rulekit.data.opening import as_path, file_format
-    from rulekit.data.table_files import checked_style, read_columns, typed_frame, written_frame
-    from rulekit.data.vocabulary import Items
+    from rulekit.read.opening import as_path, file_format
+    from rulekit.read.tables import checked_style, read_columns, typed_frame, written_frame
+    from rulekit.table.vocabulary import Items
 
     if isinstance(rules.vocabulary, Items):
         return replace(source, baskets=True).read(), {}
@@ -92,7 +92,7 @@ def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tup
 
 def _kinds(rules: Any, recount: bool) -> tuple[tuple[str, ...], ...]:
     """Name the columns in use, then those of numbers and of words: a few new rows may mislead."""
-    from rulekit.data.columns import NumericColumn
+    from rulekit.table.columns import NumericColumn
 
     ids = {*rules.antecedents.ids.tolist(), *(rules.consequents.ids.tolist() if recount else ())}
     used = dict.fromkeys(rules.vocabulary.entries[i].column for i in sorted(ids))

@@ -8,8 +8,8 @@ from rulekit.cli.console import running, say
 from rulekit.cli.options import Categorical, Ignore, Numeric, Output, Target, TargetBins
 from rulekit.cli.reading import Source, reads_file
 from rulekit.cli.tree import prepared, read_table
-from rulekit.errors import RulekitError, check_choice, find_name
-from rulekit.files import check_output
+from rulekit.core.errors import RulekitError, check_choice, find_name
+from rulekit.core.files import check_output
 
 
 @reads_file
@@ -39,13 +39,13 @@ def bins(
     categorical: Categorical = None,
 ) -> None:
     """Cut the numeric columns of FILE into intervals, and count the rows in each."""
-    from rulekit.data.columns import NumericColumn
+    from rulekit.core.markup import printable
     from rulekit.discretize.columns import bin_numeric
-    from rulekit.discretize.labelled import label_rows
     from rulekit.discretize.listing import interval_table, trace_merges
-    from rulekit.markup import printable
+    from rulekit.export.spreadsheets import write_table
     from rulekit.report.terminal import print_table
-    from rulekit.rules.tables import write_table
+    from rulekit.table.columns import NumericColumn
+    from rulekit.table.labelled import label_rows
 
     with running():
         if output:

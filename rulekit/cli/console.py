@@ -7,9 +7,9 @@ from typing import Any
 
 import typer
 
-from rulekit.errors import RulekitError
-from rulekit.markup import printable
-from rulekit.notices import collect_notices, watch_progress
+from rulekit.core.errors import RulekitError
+from rulekit.core.markup import printable
+from rulekit.core.notices import collect_notices, watch_progress
 
 _COMPILING = (
     "Compiling rulekit's kernels for this machine. This happens once; later runs are quick."

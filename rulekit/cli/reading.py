@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulekit.cli.options import File
-from rulekit.errors import RulekitError
+from rulekit.core.errors import RulekitError
 
 _CONNECT_SECONDS = 10
 
@@ -52,20 +52,20 @@ class Source:
     @property
     def paths(self) -> list[str]:
         """The files that are read, which no output may replace."""
-        from rulekit.data.many_files import find_files
+        from rulekit.read.many_files import find_files
 
         return find_files(self.file) or [self.file]
 
     @property
     def is_many(self) -> bool:
         """Whether Dask does the reading."""
-        from rulekit.data.many_files import find_files
+        from rulekit.read.many_files import find_files
 
         return bool(find_files(self.file)) or self.scheduler is not None
 
     @property
     def layout(self) -> Any:
-        from rulekit.data.grids import Layout
+        from rulekit.read.grids import Layout
 
         return Layout(**self._options("sep", "encoding", "sheet", "header_row"))
 
@@ -86,8 +86,8 @@ class Source:
         return {name: getattr(self, name) for name in names}
 
     def _read_many(self) -> Any:
-        from rulekit.data.many_files import read_many_lines, read_many_tables
-        from rulekit.data.table_files import checked_style
+        from rulekit.read.many_files import read_many_lines, read_many_tables
+        from rulekit.read.tables import checked_style
 
         if self.file == "-":
             raise RulekitError("A cluster cannot read standard input. Give files that it can open.")
@@ -102,13 +102,13 @@ class Source:
         if not self.holds_baskets:
             style = checked_style(self.decimal, self.dayfirst)
             return read_many_tables(paths, self.layout, style, self.numeric, self.categorical)
-        from rulekit.data.basket_parts import basket_partitions
+        from rulekit.baskets.parts import basket_partitions
 
         lines = read_many_lines(paths, self.layout, self.basket, self.item)
         return basket_partitions(lines, *lines.columns)
 
     def _connect(self, address: str) -> None:
-        from rulekit.data.many_files import require_dask
+        from rulekit.read.many_files import require_dask
 
         require_dask()
         from distributed import Client

@@ -9,8 +9,8 @@ from typer import Option
 from rulekit.cli import options
 from rulekit.cli.console import running, say
 from rulekit.cli.reading import Source, reads_file
-from rulekit.errors import RulekitError, listed
-from rulekit.files import atomic_write
+from rulekit.core.errors import RulekitError, listed
+from rulekit.core.files import atomic_write
 
 
 @reads_file
@@ -43,8 +43,8 @@ def report(
     """Find the rules worth acting on, test them, and report."""
     with running() as notices:
         from rulekit.analysis.pipeline import analyze
+        from rulekit.export.spreadsheets import suffix_of
         from rulekit.report.writing import check_report_path
-        from rulekit.rules.tables import suffix_of
         from rulekit.rules.writing import SUFFIXES
 
         for path in output or ():

@@ -7,9 +7,9 @@ from typer import Option
 from rulekit.cli.console import running, say
 from rulekit.cli.options import Categorical, Ignore, Numeric, Output
 from rulekit.cli.reading import Source, reads_file
-from rulekit.errors import RulekitError, check_whole, find_name
-from rulekit.files import check_output
-from rulekit.limits import MAX_RESULTS
+from rulekit.core.errors import RulekitError, check_whole, find_name
+from rulekit.core.files import check_output
+from rulekit.core.limits import MAX_RESULTS
 
 _TOP_BY_DEFAULT = 20
 _SHOWN = ["antecedent", "consequent", "n_both", "support", "confidence", "lift", "extra_cases"]
@@ -62,9 +62,9 @@ def rules(
 
     With no threshold and no --top-k, find the best 20 productive rules.
     """
+    from rulekit.export.spreadsheets import suffix_of
     from rulekit.mining.association import association_rules
     from rulekit.report.terminal import print_table
-    from rulekit.rules.tables import suffix_of
     from rulekit.rules.writing import SUFFIXES
 
     with running():

@@ -9,8 +9,8 @@ from typer import Option
 from rulekit.cli.console import running, say
 from rulekit.cli.options import Categorical, Ignore, Numeric, Target, TargetBins
 from rulekit.cli.reading import Source, reads_file
-from rulekit.errors import RulekitError, listed
-from rulekit.files import atomic_write, check_output
+from rulekit.core.errors import RulekitError, listed
+from rulekit.core.files import atomic_write, check_output
 from rulekit.trees.settings import TreeSettings
 
 if TYPE_CHECKING:
@@ -61,11 +61,11 @@ def tree(
     categorical: Categorical = None,
 ) -> None:
     """Grow a decision tree for the target of FILE."""
-    from rulekit.discretize.labelled import label_rows
+    from rulekit.export.spreadsheets import suffix_of
+    from rulekit.models.overfitting import diagnose
     from rulekit.report.terminal import print_table
-    from rulekit.rules.tables import suffix_of
+    from rulekit.table.labelled import label_rows
     from rulekit.trees.fit import fit_rows
-    from rulekit.trees.overfitting import diagnose
 
     with running():
         if output:
@@ -113,8 +113,8 @@ def prepared(table: Any, name: str | None, bins: int | None, **named: Any) -> tu
     ``named`` are the columns to ignore, or to read as numeric or categorical.
     """
     from rulekit.analysis.target import Target as Outcome
-    from rulekit.data.partitions import Partitions
-    from rulekit.data.roles import assign_roles
+    from rulekit.core.partitions import Partitions
+    from rulekit.table.roles import assign_roles
 
     named = {option: names or () for option, names in named.items()}
     if name is None:

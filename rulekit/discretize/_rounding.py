@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rulekit.kernels import kernel
+from rulekit.core.kernels import kernel
 
 
 @kernel

@@ -7,14 +7,14 @@ from operator import add
 
 import numpy as np
 
-from rulekit.data.columns import NumericColumn
-from rulekit.data.sampling import sample_positions, split_positions
+from rulekit.core.sampling import sample_positions, split_positions
+from rulekit.core.threads import thread_map
 from rulekit.discretize.groups import Groups, group_rows, numbers_of, threads_for
-from rulekit.discretize.labelled import SKIPPED, Labelled, Rows
 from rulekit.discretize.methods import Method
 from rulekit.discretize.rounding import roundest
 from rulekit.discretize.sharpening import Sample
-from rulekit.threads import thread_map
+from rulekit.table.columns import NumericColumn
+from rulekit.table.labelled import SKIPPED, Labelled, Rows
 
 SAMPLE_ROWS = 2**16  # on more rows than this, the edges of groups come from a sample
 
@@ -69,7 +69,7 @@ def bin_columns(
     """Fit each column's method.
 
     >>> import pandas as pd
-    >>> from rulekit.discretize.labelled import label_rows
+    >>> from rulekit.table.labelled import label_rows
     >>> from rulekit.discretize.methods import Local
     >>> data = label_rows(pd.DataFrame({"x": [1, 8, 12]}))
     >>> bin_columns(data, [NumericColumn("x")], [Local()])[0].cuts.tolist()

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rulekit.data.columns import Column, NumericColumn
+from rulekit.core.errors import RulekitError
 from rulekit.discretize.binning import Binned, bin_columns
-from rulekit.discretize.labelled import Labelled, label_rows
 from rulekit.discretize.methods import ChiMergeMethod, EqualFrequencyMethod, Method, methods_for
-from rulekit.errors import RulekitError
+from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.labelled import Labelled, label_rows
 
 
 def cut_columns(

@@ -13,12 +13,12 @@ from operator import add
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import NumericColumn
-from rulekit.data.frames import column_of
+from rulekit.core.frames import column_of
+from rulekit.core.kernels import frozen
+from rulekit.core.threads import spans, thread_map
 from rulekit.discretize._groups import equal_count_starts, find_groups, tally_groups
-from rulekit.discretize.labelled import Rows, unlabelled
-from rulekit.kernels import frozen
-from rulekit.threads import spans, thread_map
+from rulekit.table.columns import NumericColumn
+from rulekit.table.labelled import Rows, unlabelled
 
 MAX_GROUPS = 255  # with the missing code, they fit a byte
 CELLS_FOR_THREADS = 2**18  # less work than this is done before a pool has started

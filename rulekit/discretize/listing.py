@@ -8,8 +8,8 @@ import pandas as pd
 
 from rulekit.discretize.binning import Binned
 from rulekit.discretize.chimerge import neighbour_statistics
-from rulekit.discretize.labelled import Scale
 from rulekit.discretize.methods import ChiMergeMethod
+from rulekit.table.labelled import Scale
 
 
 class Trace(NamedTuple):

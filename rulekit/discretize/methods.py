@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import NumericColumn
+from rulekit.core.errors import RulekitError, check_choice, check_number, check_whole, listed
+from rulekit.core.limits import check_limit
 from rulekit.discretize.chimerge import Merges, chimerge
 from rulekit.discretize.groups import MAX_GROUPS, equal_count_edges
 from rulekit.discretize.rounding import roundest
 from rulekit.discretize.sharpening import Sample, group_sample, sharpen
-from rulekit.errors import RulekitError, check_choice, check_number, check_whole, listed
-from rulekit.limits import check_limit
+from rulekit.table.columns import NumericColumn
 
 _GUARDED_INTERVALS = 8
 _MAX_INTERVALS = 100_000

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rulekit.core.kernels import frozen
 from rulekit.discretize._rounding import roundest_numbers
-from rulekit.kernels import frozen
 
 _POWERS = frozen([float(f"1e{exponent}") for exponent in range(309)])
 _DATE_UNITS = ("ms", "s", "m", "h", "D", "M", "Y")

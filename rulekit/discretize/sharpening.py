@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.discretize.groups import group_rows
-from rulekit.discretize.labelled import Rows
+from rulekit.table.labelled import Rows
 
 _NO_FRAME = pd.DataFrame()
 

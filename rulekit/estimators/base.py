@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from rulekit.data.frames import as_frame, is_table
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.errors import RulekitError, find_name
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.frames import as_frame, is_table
+from rulekit.core.partitions import Partitions, is_dask
 from rulekit.trees.training import Training, training_set
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from rulekit.errors import RulekitError
+from rulekit.core.errors import RulekitError
 from rulekit.estimators.base import RoleOptions, TableEstimator
-from rulekit.trees.bayes import Bayes, fit_bayes
+from rulekit.models.bayes import Bayes, fit_bayes
 
 
 class NaiveBayes(ClassifierMixin, RoleOptions, TableEstimator):

@@ -8,13 +8,11 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from rulekit.data.columns import NumericColumn
-from rulekit.data.partitions import is_dask
-from rulekit.data.roles import assign_roles
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.partitions import is_dask
 from rulekit.discretize.binning import Binned
 from rulekit.discretize.columns import bin_numeric
 from rulekit.discretize.groups import interval_codes
-from rulekit.discretize.labelled import label_rows
 from rulekit.discretize.listing import Trace, interval_table, trace_merges
 from rulekit.discretize.methods import (
     ChiMergeMethod,
@@ -22,8 +20,10 @@ from rulekit.discretize.methods import (
     EqualWidthMethod,
     FixedCutsMethod,
 )
-from rulekit.errors import RulekitError, find_name
 from rulekit.estimators.base import TableEstimator, as_table, has_names, select
+from rulekit.table.columns import NumericColumn
+from rulekit.table.labelled import label_rows
+from rulekit.table.roles import assign_roles
 
 
 class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from rulekit.errors import check_number, check_whole
+from rulekit.core.errors import check_number, check_whole
 from rulekit.estimators.base import RoleOptions, TableEstimator, has_names, select
 from rulekit.trees.gain import gain_series
 

@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.files import PathLike
 from rulekit.estimators.base import RoleOptions, TableEstimator
-from rulekit.files import PathLike
+from rulekit.models.overfitting import diagnose_overfitting
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
 from rulekit.trees.fit import DEFAULTS, fit_rows
 from rulekit.trees.flatten import simplify
-from rulekit.trees.overfitting import diagnose_overfitting
 from rulekit.trees.settings import TreeSettings
 from rulekit.trees.training import labelled_by, split_target, with_target
 from rulekit.trees.tree import Tree

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulekit.kernels import kernel, popcount
+from rulekit.core.kernels import kernel, popcount
 
 _STRIDE = 16  # words between looks at whether a pair can still be alike
 

@@ -11,14 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln, kl_div
 
-from rulekit.data.baskets import Baskets
-from rulekit.data.partitions import Partitions
+from rulekit.baskets.baskets import Baskets
+from rulekit.core.kernels import frozen
+from rulekit.core.partitions import Partitions
+from rulekit.core.ragged import Ragged, used_ids
+from rulekit.core.threads import spans, thread_map
 from rulekit.interest._basket_size import swap_items, tally_strata
-from rulekit.kernels import frozen
-from rulekit.ragged import Ragged
-from rulekit.rules.matching import used_ids
 from rulekit.rules.ruleset import RuleSet
-from rulekit.threads import spans, thread_map
 
 # A stratum for each size up to 32; then each is a tenth wider than the one before.
 _STRATA_STARTS = np.append(np.arange(32), np.rint(32 * 1.1 ** np.arange(48)))
@@ -36,7 +35,7 @@ class SizeStrata:
     >>> rules = rules.rank("support")
     >>> rules[1].texts(), rules[1].measure("lift").tolist()
     (['IF jam THEN tea'], [2.0])
-    >>> from rulekit.data.baskets import as_baskets
+    >>> from rulekit.baskets.baskets import as_baskets
     >>> SizeStrata.of(rules[1], Partitions([as_baskets(baskets)])).adjusted_lift.tolist()
     [1.0]
     """
@@ -123,7 +122,7 @@ def _tally(baskets: Baskets, rules: RuleSet) -> np.ndarray:
 def shuffle_baskets(baskets: Baskets, random: np.random.Generator) -> Baskets:
     """Deal the items out anew, keeping each basket's size and each item's count.
 
-    >>> from rulekit.data.baskets import as_baskets
+    >>> from rulekit.baskets.baskets import as_baskets
     >>> shuffled = shuffle_baskets(as_baskets([["a", "b"], ["c"]]), np.random.default_rng(0))
     >>> shuffled.rows.lengths.tolist(), sorted(shuffled.rows.ids.tolist())
     ([2, 1], [0, 1, 2])

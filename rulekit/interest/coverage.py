@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.ragged import Ragged, firsts
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.matching import count_bits, matching_rows
 from rulekit.rules.ruleset import RuleSet
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.baskets import Baskets
-from rulekit.data.partitions import Partitions
-from rulekit.data.sampling import is_sampled, sample_positions, split_positions
-from rulekit.ragged import Ragged
+from rulekit.baskets.baskets import Baskets
+from rulekit.core.partitions import Partitions
+from rulekit.core.ragged import Ragged
+from rulekit.core.sampling import is_sampled, sample_positions, split_positions
 
 # The search for rules looks at no more rows than this. Every count in a result is of all rows.
 MAX_SAMPLE = 500_000

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from rulekit.core.kernels import frozen
+from rulekit.core.ragged import Ragged, firsts, number_rows
 from rulekit.interest._redundancy import find_host
 from rulekit.interest.coverage import Coverage
 from rulekit.interest.tradeoff import frontier
-from rulekit.kernels import frozen
-from rulekit.ragged import Ragged, firsts, number_rows
 from rulekit.rules.matching import count_rows
 from rulekit.rules.ruleset import TREE, RuleSet
 

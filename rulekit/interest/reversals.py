@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rulekit.errors import check_whole
+from rulekit.core.errors import check_whole
 from rulekit.interest.redundancy import ranks_within
 from rulekit.interest.validation import UNCONFIRMED, fewest_hits
 from rulekit.rules.ruleset import RuleSet

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.data.partitions import Partitions
+from rulekit.core.partitions import Partitions
 from rulekit.interest.coverage import Coverage
 from rulekit.interest.redundancy import required_z
 from rulekit.interest.validation import fewest_hits

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from rulekit.errors import RulekitError, check_number
+from rulekit.core.errors import RulekitError, check_number
 from rulekit.rules.ruleset import RuleSet
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from rulekit.notices import progress
+from rulekit.core.notices import progress
 from rulekit.rules.counts import Counts
 from rulekit.rules.ruleset import RuleSet
 

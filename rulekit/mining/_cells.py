@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from rulekit.kernels import lean_kernel, lowest_bit
+from rulekit.core.kernels import lean_kernel, lowest_bit
 
 
 @lean_kernel

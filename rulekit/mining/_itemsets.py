@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.kernels import lean_kernel, meet, overlap, subroutine
+from rulekit.core.kernels import lean_kernel, meet, overlap, subroutine
 from rulekit.mining.buffers import (
     COUNT,
     CURSOR,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulekit.kernels import (
+from rulekit.core.kernels import (
     LANES,
     copy_lanes,
     kernel,

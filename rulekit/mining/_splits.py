@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.kernels import lean_kernel, subroutine
+from rulekit.core.kernels import lean_kernel, subroutine
 
 
 class Table(NamedTuple):

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.data.id_lists import slots_of
-from rulekit.data.vocabulary import Conditions, Vocabulary
-from rulekit.kernels import frozen
+from rulekit.core.id_lists import slots_of
+from rulekit.core.kernels import frozen
+from rulekit.core.ragged import Ragged
 from rulekit.mining import _antecedents as kernels
 from rulekit.mining._antecedents import Goal, Memory, Space, search_rules
 from rulekit.mining.buffers import N_ITEMS, ROOT, WORDS, Batch
 from rulekit.mining.running import Batches, Budget, Search, Step, run_search
-from rulekit.ragged import Ragged
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.vocabulary import Conditions, Vocabulary
 
 NO_FLOOR = (-math.inf, 0.0, 0.0)
 
@@ -56,7 +56,7 @@ class Rules(NamedTuple):
 def column_numbers(vocabulary: Vocabulary) -> np.ndarray:
     """Number the column of each id. Each item of a basket is a column of its own.
 
-    >>> from rulekit.data.vocabulary import Items
+    >>> from rulekit.table.vocabulary import Items
     >>> column_numbers(Items("ab")).tolist()
     [0, 1]
     """

@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rulekit.data.id_lists import list_numbers, sorted_within
-from rulekit.errors import RulekitError, TooManyResults, check_choice, check_whole
-from rulekit.limits import MAX_RESULTS
+from rulekit.core.errors import RulekitError, TooManyResults, check_choice, check_whole
+from rulekit.core.id_lists import list_numbers, sorted_within
+from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.ragged import Ragged
 from rulekit.mining.antecedents import Bar
 from rulekit.mining.constrained import Problem, search_database
 from rulekit.mining.constraints import constrain
@@ -19,7 +20,6 @@ from rulekit.mining.results import finished, why_nothing
 from rulekit.mining.settings import checked_budget, checked_limits
 from rulekit.mining.tables import TableOptions
 from rulekit.mining.top_k import MEASURES, best_rules
-from rulekit.ragged import Ragged
 from rulekit.rules.ruleset import RuleSet
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.errors import TooManyResults
+from rulekit.core.errors import TooManyResults
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.mining._antecedents import EXTRA_CASES, Goal
 from rulekit.mining._projection import View
 from rulekit.mining._splits import Limits
@@ -28,7 +29,6 @@ from rulekit.mining.identity import rule_numbers, rule_order
 from rulekit.mining.parts import Part, ranked_rows
 from rulekit.mining.projection import projector
 from rulekit.mining.running import Budget
-from rulekit.ragged import Ragged, firsts
 from rulekit.rules.ruleset import RuleSet
 
 # If every item is in this share of the rows, projecting costs more than narrower bitsets save.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import CategoricalColumn, Condition
-from rulekit.data.vocabulary import Conditions, Vocabulary
-from rulekit.errors import RulekitError, find_name
-from rulekit.limits import check_limit
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.limits import check_limit
+from rulekit.table.columns import CategoricalColumn, Condition
+from rulekit.table.vocabulary import Conditions, Vocabulary
 
 _MOST_REQUIREMENTS = 62  # each is a bit of an int64
 
@@ -31,7 +31,7 @@ def constrain(
 
     The ids in the mask ``only_if_named`` are allowed only where each is named by itself.
 
-    >>> from rulekit.data.vocabulary import Items
+    >>> from rulekit.table.vocabulary import Items
     >>> side = constrain(Items(["jam", "milk", "tea"]), None, "tea", ["milk"])
     >>> side.allowed.tolist(), side.meets.tolist()
     ([True, False, True], [0, 0, 1])

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.data.partitions import Partitions
-from rulekit.data.vocabulary import Vocabulary
-from rulekit.errors import RulekitError, check_number
+from rulekit.core.errors import RulekitError, check_number
+from rulekit.core.partitions import Partitions
+from rulekit.core.ragged import Ragged
 from rulekit.mining.parts import joined, total_weight
 from rulekit.mining.projection import count_itemsets, descending_ranks, search_order
-from rulekit.ragged import Ragged
+from rulekit.table.vocabulary import Vocabulary
 
 _LEAST_LOCAL_COUNT = 32  # below this, chance makes far too many itemsets frequent in a partition
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from rulekit.core.ragged import Ragged
 from rulekit.mining._splits import Limits
 from rulekit.mining.antecedents import Rules
 from rulekit.mining.database import Database
 from rulekit.mining.running import Budget
 from rulekit.mining.splits import split_itemsets
-from rulekit.ragged import Ragged
 from rulekit.rules.ruleset import RuleSet
 
 

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.data.id_lists import distinct_lists, sorted_within
-from rulekit.kernels import frozen
+from rulekit.core.id_lists import distinct_lists, sorted_within
+from rulekit.core.kernels import frozen
+from rulekit.core.notices import progress
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import thread_map
 from rulekit.mining._itemsets import Wanted, search_all, search_closed, spell_out
 from rulekit.mining._projection import View
 from rulekit.mining.buffers import Found
@@ -14,9 +17,6 @@ from rulekit.mining.parts import Part, ranked_rows
 from rulekit.mining.projection import descending_ranks, projector, search_order
 from rulekit.mining.running import Budget, Search, Step, run_search
 from rulekit.mining.splits import Limits, split_itemsets
-from rulekit.notices import progress
-from rulekit.ragged import Ragged
-from rulekit.threads import thread_map
 
 KINDS = ("all", "closed", "maximal")
 ANY_LENGTH = 2**31

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rulekit.data.id_lists import list_numbers, sort_keys
-from rulekit.ragged import Ragged, number_rows
+from rulekit.core.id_lists import list_numbers, sort_keys
+from rulekit.core.ragged import Ragged, number_rows
 from rulekit.rules.ruleset import RuleSet
 
 

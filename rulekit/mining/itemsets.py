@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.data.remarks import counted
-from rulekit.data.vocabulary import Vocabulary
-from rulekit.errors import check_choice
-from rulekit.limits import MAX_RESULTS
-from rulekit.markup import printable
+from rulekit.core.errors import check_choice
+from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.markup import printable
+from rulekit.core.notices import counted
+from rulekit.core.ragged import Ragged
 from rulekit.mining.database import Database
 from rulekit.mining.derived import rules_within
 from rulekit.mining.frequent import KINDS, Query, find_itemsets
@@ -21,8 +21,8 @@ from rulekit.mining.loading import load_database
 from rulekit.mining.results import finished, why_nothing
 from rulekit.mining.settings import checked_budget, checked_length, checked_limits
 from rulekit.mining.tables import TableOptions
-from rulekit.ragged import Ragged
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)

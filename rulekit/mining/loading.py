@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.basket_parts import basket_partitions, exchange, part_count
-from rulekit.data.baskets import Baskets, as_baskets, split_weights
-from rulekit.data.frames import as_frame, as_weights, is_table
-from rulekit.data.labels import ids_of, sort_labels
-from rulekit.data.one_hot import dense_cells, is_one_hot
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.data.vocabulary import Conditions, Items, Vocabulary
-from rulekit.errors import RulekitError
+from rulekit.baskets.baskets import Baskets, as_baskets, split_weights
+from rulekit.baskets.items import ids_of, sort_labels
+from rulekit.baskets.one_hot import dense_cells, is_one_hot
+from rulekit.baskets.parts import basket_partitions, exchange, part_count
+from rulekit.core.errors import RulekitError
+from rulekit.core.frames import as_frame, as_weights, is_table
+from rulekit.core.notices import notify
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.ragged import Ragged
 from rulekit.mining.database import Database
 from rulekit.mining.parts import CellPart, ListPart, joined
 from rulekit.mining.tables import Encoding, TableOptions, fit_encoding
-from rulekit.notices import notify
-from rulekit.ragged import Ragged
 from rulekit.rules.recounting import origin_of
+from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 
 _MOST_COLUMNS_IN_PLACE = 512  # a wider one-hot frame is mostly zeros, and is scanned only once
 

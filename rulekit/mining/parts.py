@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rulekit.data._bitsets import set_bits
-from rulekit.data.id_lists import id_counts, slots_of, transposed, transposed_back, true_cells
-from rulekit.kernels import LANES, frozen
+from rulekit.core._lists import set_bits
+from rulekit.core.id_lists import id_counts, slots_of, transposed, transposed_back, true_cells
+from rulekit.core.kernels import LANES, frozen
+from rulekit.core.ragged import Ragged, firsts, number_rows
+from rulekit.core.threads import spans
 from rulekit.mining._cells import count_cells, list_bits, mask_cells, mask_lists
 from rulekit.mining._projection import Rows
-from rulekit.ragged import Ragged, firsts, number_rows
-from rulekit.threads import spans
 
 # With few frequent items many rows are alike, and each kind of row is mined once, with a weight.
 _MOST_ITEMS_TO_MERGE = 128

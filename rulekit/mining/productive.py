@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.mining.database import Database
 from rulekit.mining.identity import rule_numbers
-from rulekit.ragged import Ragged, firsts
 from rulekit.rules.ruleset import RuleSet
 
 

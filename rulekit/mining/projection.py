@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulekit.data.id_lists import slots_of, sort_keys, sorted_within
-from rulekit.kernels import LANES, frozen
+from rulekit.core.id_lists import slots_of, sort_keys, sorted_within
+from rulekit.core.kernels import LANES, frozen
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import spans, thread_map
 from rulekit.mining._projection import BLOCK, Rows, Scratch, View, count_given, project
 from rulekit.mining.buffers import Batch
 from rulekit.mining.parts import Part, ranked_rows, total_weight
 from rulekit.mining.running import Batches
-from rulekit.ragged import Ragged
-from rulekit.threads import spans, thread_map
 
 _ROOTS_A_BATCH = 2**10
 _WORDS_A_BATCH = 2**15  # 256 KB, which stays in the cache until it is searched

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.errors import TooManyResults
-from rulekit.limits import MAX_RESULTS
+from rulekit.core.errors import TooManyResults
+from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.notices import progress
+from rulekit.core.threads import spans, thread_count
 from rulekit.mining.buffers import PROJECTION, Batch, Found, Stack
-from rulekit.notices import progress
-from rulekit.threads import spans, thread_count
 
 Step = Callable[[Batch, Stack, Found], None]
 Batches = Callable[[np.ndarray], Iterable[Batch]]

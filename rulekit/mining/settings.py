@@ -1,11 +1,11 @@
 """Checking the settings that itemsets and rules share."""
 
-from rulekit.errors import RulekitError, check_number, check_whole
+from rulekit.core.errors import RulekitError, check_number, check_whole
+from rulekit.core.threads import thread_count
 from rulekit.mining._splits import Limits
 from rulekit.mining.database import Database
 from rulekit.mining.frequent import ANY_LENGTH
 from rulekit.mining.running import Budget
-from rulekit.threads import thread_count
 
 Lengths = tuple[int, int | None]
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.data.sampling import scramble
-from rulekit.kernels import frozen
+from rulekit.core.kernels import frozen
+from rulekit.core.notices import progress
+from rulekit.core.ragged import Ragged
+from rulekit.core.sampling import scramble
+from rulekit.core.threads import thread_map
 from rulekit.mining._splits import Limits, Output, Table, index_itemsets, split
 from rulekit.mining.running import Budget
-from rulekit.notices import progress
-from rulekit.ragged import Ragged
-from rulekit.threads import thread_map
 
 _SPLITS_A_TASK = 2**18
 

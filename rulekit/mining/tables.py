@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import CategoricalColumn, Column, Condition, NumericColumn
-from rulekit.data.frames import column_of
-from rulekit.data.roles import assign_roles
-from rulekit.data.tallies import Survey
+from rulekit.core.frames import column_of
+from rulekit.core.limits import MAX_CLASSES, check_limit
+from rulekit.core.ragged import Ragged
 from rulekit.discretize.columns import cut_columns
-from rulekit.limits import MAX_CLASSES, check_limit
 from rulekit.mining.parts import TablePart
-from rulekit.ragged import Ragged
+from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.roles import assign_roles
+from rulekit.table.tallies import Survey
 
 _MOST_NUMBERS_AS_CLASSES = 10
 _MOST_INTERVALS_FOR_RANGES = 64

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rulekit.data.vocabulary import Conditions
-from rulekit.limits import MAX_RESULTS
+from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.ragged import Ragged
 from rulekit.mining._antecedents import CONFIDENCE, Goal
 from rulekit.mining.antecedents import Bar, Sides, column_numbers, find_rules, unprojected
 from rulekit.mining.running import Budget
-from rulekit.ragged import Ragged
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.vocabulary import Conditions
 
 _WORDS_WORTH_THREADS = 2**25
 
@@ -33,7 +33,7 @@ def class_rules(
     rate and than each shorter rule on its search path, and beats the last of those by a
     hypergeometric z-score of ``min_z``. With ``min_z=0``, every productive rule is among them.
 
-    >>> from rulekit.data.columns import NumericColumn
+    >>> from rulekit.table.columns import NumericColumn
     >>> x, y = NumericColumn("x", (5,)), NumericColumn("y", (1,))
     >>> vocabulary = Conditions([x.condition([0]), x.condition([1]), y.condition([1])])
     >>> bits = np.array([[0b0011], [0b1100], [0b1100]], np.uint64)

@@ -2,8 +2,8 @@
 
 from pathlib import PurePath
 
-from rulekit.interest.findings import Findings
 from rulekit.report.content import Report, Section
+from rulekit.report.findings import Findings
 from rulekit.report.phrases import Wording, counted
 from rulekit.report.sections import data, headline, method, ranking, sources
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from rulekit.markup import printable, printable_lines
+from rulekit.core.markup import printable, printable_lines
 from rulekit.report import content as c
 
 # Only what could start markup is escaped, so that "age < 30" still reads well in the source.

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from rulekit.markup import printable_lines
+from rulekit.core.markup import printable_lines
 from rulekit.report import content as c
 from rulekit.report.charts import to_svg
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.vocabulary import Items
-from rulekit.interest.findings import Findings, Outcome
 from rulekit.interest.validation import UNCONFIRMED
 from rulekit.report.content import Finding, Number, Table
+from rulekit.report.findings import Findings, Outcome
+from rulekit.table.vocabulary import Items
 
 
 def whole(value: float) -> str:

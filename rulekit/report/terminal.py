@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from rulekit.markup import printable
+from rulekit.core.markup import printable
 from rulekit.report import content as c
 
 _NARROWEST_COLUMN = 24

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rulekit.errors import check_whole
-from rulekit.limits import check_limit
-from rulekit.markup import printable
-from rulekit.trees.overfitting import Diagnosis
+from rulekit.core.errors import check_whole
+from rulekit.core.limits import check_limit
+from rulekit.core.markup import printable
+from rulekit.models.overfitting import Diagnosis
 from rulekit.trees.shape import depth_first, depths_of, is_leaf, subtree_sums
 from rulekit.trees.tree import Tree
 

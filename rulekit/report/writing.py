@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from rulekit.errors import RulekitError
-from rulekit.files import PathLike, atomic_write, check_output
-from rulekit.notices import progress
+from rulekit.core.errors import RulekitError
+from rulekit.core.files import PathLike, atomic_write, check_output
+from rulekit.core.notices import progress
 from rulekit.report.content import Report
 
 _SUFFIXES = (".html", ".htm", ".md", ".markdown", ".txt")
@@ -17,7 +17,7 @@ def check_report_path(path: PathLike, *inputs: PathLike | None) -> None:
 
     >>> check_report_path("report.pdf")
     Traceback (most recent call last):
-    rulekit.errors.RulekitError: Cannot tell the format of 'report.pdf'. End the name in ...
+    rulekit.core.errors.RulekitError: Cannot tell the format of 'report.pdf'. End the name in ...
     """
     check_output(path, *inputs)
     if Path(path).suffix.lower() not in _SUFFIXES:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulekit.kernels import kernel
+from rulekit.core.kernels import kernel
 
 
 @kernel

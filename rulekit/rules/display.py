@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rulekit.data.remarks import counted
-from rulekit.markup import printable
+from rulekit.core.markup import printable
+from rulekit.core.notices import counted
 
 if TYPE_CHECKING:
     from rulekit.rules.ruleset import RuleSet

@@ -7,17 +7,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.data.baskets import Baskets
-from rulekit.data.columns import CategoricalColumn
-from rulekit.data.partitions import Partitions
-from rulekit.data.vocabulary import Conditions
-from rulekit.limits import check_limit
-from rulekit.notices import progress
-from rulekit.ragged import Ragged
+from rulekit.baskets.baskets import Baskets
+from rulekit.core.limits import check_limit
+from rulekit.core.notices import progress
+from rulekit.core.partitions import Partitions
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import spans
 from rulekit.rules.matching import matching_rows, unpack
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import side_text, text_column
-from rulekit.threads import spans
+from rulekit.table.columns import CategoricalColumn
+from rulekit.table.vocabulary import Conditions
 
 MAX_MATCHES = 200_000_000
 _CELLS_A_BLOCK = 2**23  # rows times rules
@@ -100,9 +100,9 @@ def _predictions(rules: RuleSet) -> Any:
         outcomes = [vocabulary.entries[i] for i in ids.tolist()]
         column = outcomes[0].column
         if isinstance(column, CategoricalColumn) and all(
-            c.name == column.name and len(c.categories) == 1 and not c.missing for c in outcomes
+            c.name == column.name and len(c.codes) == 1 and not c.missing for c in outcomes
         ):
-            labels = [column.categories[min(c.categories)] for c in outcomes]
+            labels = [min(c.values) for c in outcomes]
             if not all(isinstance(label, str) for label in labels):
                 return pd.array(labels).take(positions)  # nullable, so that 1 stays 1 beside a gap
             return text_column(pa.array(labels, pa.large_string()).take(positions))

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.data.baskets import Baskets
-from rulekit.data.frames import as_weights
-from rulekit.data.partitions import Partitions
-from rulekit.data.vocabulary import Vocabulary
-from rulekit.errors import RulekitError
-from rulekit.kernels import frozen
-from rulekit.ragged import Ragged
+from rulekit.baskets.baskets import Baskets
+from rulekit.core.errors import RulekitError
+from rulekit.core.frames import as_weights
+from rulekit.core.kernels import frozen
+from rulekit.core.partitions import Partitions
+from rulekit.core.ragged import Ragged, used_ids
+from rulekit.core.threads import spans, thread_map
 from rulekit.rules._matching import count_lists, match_lists
-from rulekit.threads import spans, thread_map
+from rulekit.table.vocabulary import Vocabulary
 
 _WORDS_A_TASK = 2**22  # a few milliseconds: worth a thread, and short enough for Ctrl-C
 
@@ -37,22 +37,10 @@ def unpack(bits: np.ndarray, n_rows: int) -> np.ndarray:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=n_rows, bitorder="little").view(bool)
 
 
-def used_ids(lists: Ragged, n_ids: int) -> tuple[np.ndarray, Ragged]:
-    """Return the ids that occur, and the lists as positions among those.
-
-    >>> ids, lists = used_ids(Ragged.from_lists([[7, 2], [7]]), 9)
-    >>> ids.tolist(), lists.tolist()
-    ([2, 7], [[1, 0], [1]])
-    """
-    used = np.zeros(n_ids, bool)
-    used[lists.ids] = True
-    return np.flatnonzero(used), lists.renamed(np.cumsum(used) - 1)
-
-
 def matching_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> tuple[np.ndarray, int]:
     """Return a bitset of the rows that hold each list (lists x words), and the number of rows.
 
-    >>> from rulekit.data.vocabulary import Items
+    >>> from rulekit.table.vocabulary import Items
     >>> matching_rows(Items("ab"), Ragged.from_lists([[0, 1]]), [["a"], ["a", "b"]])
     (array([[2]], dtype=uint64), 2)
     """
@@ -70,7 +58,7 @@ def matching_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> tuple[np.
 def count_rows(vocabulary: Vocabulary, lists: Ragged, data: Any, weights: Any = None) -> np.ndarray:
     """Count the rows that hold each list. The empty list counts every row.
 
-    >>> from rulekit.data.vocabulary import Items
+    >>> from rulekit.table.vocabulary import Items
     >>> count_rows(Items("ab"), Ragged.from_lists([[0, 1], []]), [["a"], ["a", "b"]]).tolist()
     [1, 2]
     """

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rulekit.data.columns import CategoricalColumn, Column, Condition
-from rulekit.data.vocabulary import Conditions, Vocabulary
-from rulekit.errors import RulekitError
-from rulekit.ragged import Ragged, firsts, number_rows
+from rulekit.core.errors import RulekitError
+from rulekit.core.ragged import Ragged, firsts, number_rows
+from rulekit.table.columns import CategoricalColumn, Column, Condition
+from rulekit.table.vocabulary import Conditions, Vocabulary
 
 if TYPE_CHECKING:
     from rulekit.rules.ruleset import RuleSet
@@ -51,18 +51,18 @@ def _shared_vocabulary(one: Vocabulary, other: Vocabulary) -> tuple[Any, np.ndar
 def _recoded(conditions: list[Condition]) -> list[Condition]:
     """Give the conditions on each column one numbering of its categories."""
     shared: dict[Hashable, Column] = {}
-    codes: dict[Column, list[int]] = {}
+    labels: dict[Column, dict[Any, Any]] = {}
     for column in dict.fromkeys(condition.column for condition in conditions):
         known = shared.setdefault(column.name, column)
         if type(known) is not type(column):
             raise _unlike(column)
         if isinstance(known, CategoricalColumn) and isinstance(column, CategoricalColumn):
-            shared[column.name], codes[column] = _extended(known, column)
+            known, codes = _extended(known, column)
+            shared[column.name] = known
+            labels[column] = {v: known.categories[codes[k]] for v, k in column.numbers.items()}
     return [
-        replace(
-            c, column=shared[c.name], categories=frozenset(codes[c.column][i] for i in c.categories)
-        )
-        if c.column in codes
+        replace(c, column=shared[c.name], values=frozenset(labels[c.column][v] for v in c.values))
+        if c.column in labels
         else c
         for c in conditions
     ]

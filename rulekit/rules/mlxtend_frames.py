@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rulekit.data.baskets import as_baskets
-from rulekit.data.id_lists import list_numbers, sorted_within
-from rulekit.data.vocabulary import Items
-from rulekit.errors import RulekitError, check_whole, listed
-from rulekit.ragged import Ragged, firsts
+from rulekit.baskets.baskets import as_baskets
+from rulekit.core.errors import RulekitError, check_whole, listed
+from rulekit.core.id_lists import list_numbers, sorted_within
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.vocabulary import Items
 
 _SIDES = ["antecedents", "consequents"]
 _SUPPORTS = ["antecedent support", "consequent support", "support"]

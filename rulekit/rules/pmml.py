@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.errors import RulekitError
-from rulekit.files import PathLike, atomic_write
-from rulekit.ragged import Ragged, firsts
-from rulekit.rules.matching import used_ids
+from rulekit.core.errors import RulekitError
+from rulekit.core.files import PathLike, atomic_write
+from rulekit.core.ragged import Ragged, firsts, used_ids
+from rulekit.core.threads import spans
 from rulekit.rules.ruleset import RuleSet
-from rulekit.threads import spans
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINES_A_BLOCK = 2**16

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.baskets import Baskets, as_baskets
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.data.vocabulary import Conditions, Items, Vocabulary
-from rulekit.errors import RulekitError
-from rulekit.ragged import Ragged, firsts
-from rulekit.rules.matching import count_rows, used_ids
+from rulekit.baskets.baskets import Baskets, as_baskets
+from rulekit.core.errors import RulekitError
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.ragged import Ragged, firsts, used_ids
+from rulekit.rules.matching import count_rows
 from rulekit.rules.spellings import Seen, find_spellings, with_spellings
+from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 
 if TYPE_CHECKING:
     from rulekit.rules.ruleset import RuleSet
@@ -28,7 +28,7 @@ def grouped(vocabulary: Vocabulary, data: Any, basket: Any, item: Any, weights: 
         return as_baskets(data, basket=basket, item=item, weights=weights)
     if weights is not None:
         raise RulekitError("Weights need the data in memory. Call compute() on the frame first.")
-    from rulekit.data.basket_parts import basket_partitions
+    from rulekit.baskets.parts import basket_partitions
 
     return basket_partitions(data, basket, item)
 

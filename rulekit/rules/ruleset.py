@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.data.vocabulary import Vocabulary
-from rulekit.errors import RulekitError
-from rulekit.files import PathLike
-from rulekit.ragged import Ragged
+from rulekit.core.errors import RulekitError
+from rulekit.core.files import PathLike
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import thread_map
 from rulekit.rules.counts import Counts
 from rulekit.rules.display import as_html, as_text
 from rulekit.rules.matching import matching_rows, unpack
@@ -19,7 +19,7 @@ from rulekit.rules.measures import MeasureLike, Measures, compute, find_measure,
 from rulekit.rules.merging import merge
 from rulekit.rules.recounting import grouped, recount
 from rulekit.rules.text import side_text, text_column
-from rulekit.threads import thread_map
+from rulekit.table.vocabulary import Vocabulary
 
 # Bits, so that a rule from both sources is their OR.
 TREE, ASSOCIATION = 1, 2
@@ -265,7 +265,7 @@ class RuleSet:
         >>> rules.to_sql()
         ['"jam" <> 0', '"tea" <> 0']
         """
-        from rulekit.rules.sql import Lines, where_expressions
+        from rulekit.export.sql import Lines, where_expressions
 
         lines = Lines(table, basket, item)
         return where_expressions(self.vocabulary, self.antecedents, dialect, lines)

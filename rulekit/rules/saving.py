@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rulekit.data.vocabulary import Conditions
-from rulekit.files import PathLike
-from rulekit.ragged import Ragged
-from rulekit.rules.json_files import Document, read_numbers, require, write_document
-from rulekit.rules.json_values import decode_array, encode, encode_array
-from rulekit.rules.json_vocabulary import decode_vocabulary, encode_vocabulary
+from rulekit.core.files import PathLike
+from rulekit.core.ragged import Ragged
+from rulekit.export.json_files import Document, read_numbers, require, write_document
+from rulekit.export.json_values import decode_array, encode, encode_array
+from rulekit.export.json_vocabulary import decode_vocabulary, encode_vocabulary
 from rulekit.rules.ruleset import SOURCES, RuleSet
+from rulekit.table.vocabulary import Conditions
 
 _COUNTS = ("n_antecedent", "n_consequent", "n_both")
 

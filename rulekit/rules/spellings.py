@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.cells import Notation, distinct_values, kind_of, plain, zone_of
-from rulekit.data.columns import CategoricalColumn, Column, NumericColumn
-from rulekit.data.frames import column_of
-from rulekit.data.meanings import Style, find_meaning
-from rulekit.data.texts import as_text
-from rulekit.data.vocabulary import Conditions
+from rulekit.core.frames import column_of
+from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.vocabulary import Conditions
+from rulekit.text.arrays import as_text
+from rulekit.text.cells import Notation, distinct_values, kind_of, plain, zone_of
+from rulekit.text.meanings import Style, find_meaning
 
 # For each column, its raw spellings; for numbers and dates, each part's notation and time zone.
 Seen = dict[Hashable, set[Any]]

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.data.vocabulary import Vocabulary
-from rulekit.kernels import frozen
-from rulekit.ragged import Ragged
+from rulekit.core.kernels import frozen
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import spans, thread_map
 from rulekit.rules._text import text_lengths, write_text
-from rulekit.threads import spans, thread_map
+from rulekit.table.vocabulary import Vocabulary
 
 JOINER = " AND "
 ALWAYS = "(always)"
@@ -18,7 +18,7 @@ _LISTS_A_TASK = 2**15
 def side_text(vocabulary: Vocabulary, sides: Ragged) -> pa.ChunkedArray:
     """Join the conditions of each side.
 
-    >>> from rulekit.data.vocabulary import Items
+    >>> from rulekit.table.vocabulary import Items
     >>> side_text(Items(["jam", "tea"]), Ragged.from_lists([[0, 1], []])).to_pylist()
     ['jam AND tea', '(always)']
     """

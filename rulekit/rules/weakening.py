@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.cells import distinct_values
-from rulekit.data.columns import CategoricalColumn
-from rulekit.data.frames import as_frame, column_of, is_table
-from rulekit.data.vocabulary import Conditions
-from rulekit.errors import RulekitError, check_number, listed
+from rulekit.core.errors import RulekitError, check_number, listed
+from rulekit.core.frames import as_frame, column_of, is_table
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures import compute
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import side_text
+from rulekit.table.columns import CategoricalColumn
+from rulekit.table.vocabulary import Conditions
+from rulekit.text.cells import distinct_values
 
 WEAKENED = "weakened"
 

@@ -1,11 +1,11 @@
 """Writing a rule set in the format that a file's name asks for."""
 
-from rulekit.files import PathLike
+from rulekit.core.files import PathLike
+from rulekit.export.spreadsheets import WRITERS, check_excel_size, suffix_of, write_table
 from rulekit.rules.measures import Measures
 from rulekit.rules.pmml import write_pmml
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.saving import save_rules
-from rulekit.rules.tables import WRITERS, check_excel_size, suffix_of, write_table
 
 _MODEL_WRITERS = {".json": save_rules, ".pmml": write_pmml, ".xml": write_pmml}
 SUFFIXES = (*WRITERS, *_MODEL_WRITERS)

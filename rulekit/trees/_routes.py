@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.kernels import kernel
+from rulekit.core.kernels import kernel
 
 
 class Routes(NamedTuple):

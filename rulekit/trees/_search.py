@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.kernels import kernel
+from rulekit.core.kernels import kernel
 
 ORDERED, GROUPED, MULTIWAY = 0, 1, 2  # how a column splits
 _TIE = 1e-10  # scores this close, in bits a row, are equal whatever the platform's logarithm

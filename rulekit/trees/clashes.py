@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.data.columns import Column, NumericColumn
-from rulekit.data.partitions import is_dask
-from rulekit.discretize.labelled import SKIPPED, Rows
-from rulekit.errors import RulekitError
-from rulekit.ragged import firsts, number_rows
+from rulekit.core.errors import RulekitError
+from rulekit.core.partitions import is_dask
+from rulekit.core.ragged import firsts, number_rows
+from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.labelled import SKIPPED, Rows
 from rulekit.trees.frequencies import frequency_tables
 from rulekit.trees.training import training_set
 

@@ -6,15 +6,15 @@ from operator import attrgetter
 
 import numpy as np
 
-from rulekit.data.columns import CategoricalColumn, Column, NumericColumn
-from rulekit.data.frames import column_of
-from rulekit.data.partitions import Partitions
+from rulekit.core.errors import RulekitError, check_choice
+from rulekit.core.frames import column_of
+from rulekit.core.kernels import frozen
+from rulekit.core.partitions import Partitions
 from rulekit.discretize.binning import Binned, add_each, find_edges
 from rulekit.discretize.groups import Groups, group_rows, numbers_of
-from rulekit.discretize.labelled import Labelled, Rows, count_classes
 from rulekit.discretize.methods import Local, Method, methods_for
-from rulekit.errors import RulekitError, check_choice
-from rulekit.kernels import frozen
+from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.labelled import Labelled, Rows, count_classes
 from rulekit.trees._search import GROUPED, MULTIWAY, ORDERED, Layout
 from rulekit.trees.cuts import BinaryCuts, MultiwayCuts
 from rulekit.trees.routes import code_type

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import CategoricalColumn, Column
-from rulekit.data.sampling import scramble
-from rulekit.discretize.labelled import Labelled, Rows, label_rows
-from rulekit.errors import RulekitError
+from rulekit.core.errors import RulekitError
+from rulekit.core.sampling import scramble
+from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.labelled import Labelled, Rows, label_rows
 from rulekit.trees.coding import Coded, code_table
 from rulekit.trees.flatten import node_rules
 from rulekit.trees.growth import Grown, grow
@@ -34,7 +34,7 @@ def fit_tree(
 
     Rows without a class are skipped.
 
-    >>> from rulekit.data.roles import assign_roles, target_classes
+    >>> from rulekit.table.roles import assign_roles, target_classes
     >>> frame = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "buys": ["no", "no", "yes", "yes"] * 5})
     >>> columns, target = assign_roles(frame[["age"]]).columns, target_classes(frame, "buys")
     >>> fit_tree(frame, columns, target).rules_.texts()

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rulekit.data.columns import Condition
-from rulekit.data.vocabulary import Conditions
-from rulekit.ragged import Ragged, firsts, number_rows
+from rulekit.core.ragged import Ragged, firsts, number_rows
 from rulekit.rules.ruleset import TREE, RuleSet
+from rulekit.table.columns import Condition
+from rulekit.table.vocabulary import Conditions
 from rulekit.trees.pruning import upper_error_rate
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.data.columns import CategoricalColumn, Column
-from rulekit.data.frames import column_of
+from rulekit.core.frames import column_of
 from rulekit.discretize.binning import add_each
 from rulekit.discretize.columns import bin_numeric
-from rulekit.discretize.labelled import Labelled, Rows
+from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.labelled import Labelled, Rows
 from rulekit.trees.cuts import MultiwayCuts
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import Column
-from rulekit.discretize.labelled import Labelled, label_rows
+from rulekit.table.columns import Column
+from rulekit.table.labelled import Labelled, label_rows
 from rulekit.trees.frequencies import frequency_tables
 from rulekit.trees.training import Training, training_set
 
@@ -39,7 +39,7 @@ def gain_series(training: Training, columns: Sequence[Column], method: Any) -> p
 def column_gains(frame: Any, columns: Sequence[Column], y: Any, weights: Any = None) -> np.ndarray:
     """Return the gain of each of the uncut ``columns``. ``y`` is as for ``cut_columns``.
 
-    >>> from rulekit.data.columns import NumericColumn
+    >>> from rulekit.table.columns import NumericColumn
     >>> column_gains(pd.DataFrame({"x": [1, 2]}), [NumericColumn("x")], np.array([0, 1])).tolist()
     [1.0]
     """

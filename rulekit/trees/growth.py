@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulekit.data.partitions import Partitions
+from rulekit.core.kernels import frozen
+from rulekit.core.notices import progress
+from rulekit.core.partitions import Partitions
+from rulekit.core.threads import spans, thread_map
 from rulekit.discretize.groups import threads_for
-from rulekit.discretize.labelled import SKIPPED
-from rulekit.kernels import frozen
-from rulekit.notices import progress
-from rulekit.threads import spans, thread_map
+from rulekit.table.labelled import SKIPPED
 from rulekit.trees._routes import Routes, fill_histograms
 from rulekit.trees._search import Found, NodeRows, Policy
 from rulekit.trees.coding import Block, Coded

@@ -6,10 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from rulekit.data.columns import CategoricalColumn, Condition
-from rulekit.data.vocabulary import Conditions
 from rulekit.discretize.binning import Binned
 from rulekit.discretize.methods import Local
+from rulekit.table.columns import CategoricalColumn, Condition
+from rulekit.table.vocabulary import Conditions
 from rulekit.trees._search import ORDERED
 from rulekit.trees.coding import Coded
 from rulekit.trees.growth import Grown

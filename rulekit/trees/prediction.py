@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import Column, Condition, NumericColumn
-from rulekit.discretize.labelled import unlabelled
+from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.labelled import unlabelled
 from rulekit.trees._routes import Routes
 from rulekit.trees.coding import code_part
 from rulekit.trees.routes import make_routes, moved
@@ -57,6 +57,7 @@ def _ranges(condition: Condition, column: Column) -> Iterator[tuple[int, int]]:
     if condition.interval is not None and isinstance(column, NumericColumn):
         low, high = condition.interval
         yield bisect_right(column.cuts, low), bisect_left(column.cuts, high)
-    yield from ((code, code) for code in condition.categories)
-    if condition.missing:
+    if not isinstance(column, NumericColumn):
+        yield from ((code, code) for code in condition.codes)
+    elif condition.missing:
         yield column.missing_code, column.missing_code

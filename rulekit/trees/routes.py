@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rulekit.data import id_lists
+from rulekit.core import id_lists
+from rulekit.core.kernels import frozen
+from rulekit.core.threads import spans, thread_map
 from rulekit.discretize.groups import threads_for
-from rulekit.kernels import frozen
-from rulekit.threads import spans, thread_map
 from rulekit.trees._routes import Routes, descend, rows_by_slot
 
 _ROWS_A_TASK = 2**17

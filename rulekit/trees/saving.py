@@ -1,30 +1,17 @@
-"""A tree as a saved file, and loading a file of either kind."""
+"""A tree as a saved file."""
 
 import numpy as np
 
-from rulekit.data.columns import CategoricalColumn
-from rulekit.files import PathLike
-from rulekit.rules.json_files import Document, read_document, read_numbers, require, write_document
-from rulekit.rules.json_vocabulary import (
+from rulekit.core.files import PathLike
+from rulekit.export.json_files import Document, read_numbers, require, write_document
+from rulekit.export.json_vocabulary import (
     decode_column,
     decode_conditions,
     encode_record,
     encode_vocabulary,
 )
-from rulekit.rules.ruleset import RuleSet
-from rulekit.rules.saving import read_rules
+from rulekit.table.columns import CategoricalColumn
 from rulekit.trees.tree import Tree
-
-
-def load(path: PathLike) -> RuleSet | Tree:
-    """Read the rules or the tree that ``save`` wrote. Nothing in the file is run.
-
-    >>> import rulekit as rk
-    >>> rk.association_rules([["jam", "tea"], ["tea"]], min_count=1).save("rules.json")
-    >>> rk.load("rules.json").rank("confidence").texts()[0]
-    'IF jam THEN tea'
-    """
-    return read_document(path, {"rules": read_rules, "tree": _read_tree})
 
 
 def save_tree(tree: Tree, path: PathLike, *inputs: PathLike | None) -> None:
@@ -33,7 +20,7 @@ def save_tree(tree: Tree, path: PathLike, *inputs: PathLike | None) -> None:
     >>> import pandas as pd, rulekit as rk
     >>> model = rk.EntropyTree(pruning=None, min_rows=1)
     >>> save_tree(model.fit(pd.DataFrame({"sky": ["sun", "rain"]}), ["go", "stay"]).tree_, "t.json")
-    >>> load("t.json").predict(pd.DataFrame({"sky": ["rain"]})).tolist()
+    >>> rk.load("t.json").predict(pd.DataFrame({"sky": ["rain"]})).tolist()
     ['stay']
     """
     parts = {
@@ -47,7 +34,7 @@ def save_tree(tree: Tree, path: PathLike, *inputs: PathLike | None) -> None:
     write_document("tree", parts, path, *inputs)
 
 
-def _read_tree(document: Document) -> Tree:
+def read_tree(document: Document) -> Tree:
     vocabulary, target = decode_conditions(document), decode_column(document["target"])
     if not isinstance(target, CategoricalColumn) or not target.categories:
         raise ValueError("its target has no classes")

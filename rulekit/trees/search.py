@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from rulekit.core.kernels import frozen
+from rulekit.core.threads import thread_map
 from rulekit.discretize.groups import threads_for
-from rulekit.kernels import frozen
-from rulekit.threads import thread_map
 from rulekit.trees._search import MULTIWAY, Found, Layout, NodeRows, Policy, Work, search
 from rulekit.trees.routes import code_type
 

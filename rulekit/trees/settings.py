@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rulekit.errors import RulekitError, check_choice, check_number, check_whole
+from rulekit.core.errors import RulekitError, check_choice, check_number, check_whole
 
 CRITERIA = ("gain_ratio", "gain")
 SPLITS = ("binary", "multiway")

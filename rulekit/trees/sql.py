@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from functools import cache
 
-from rulekit.data.columns import Condition
-from rulekit.rules.sql import all_of, condition_sql
-from rulekit.rules.sql_values import find_dialect, literal
+from rulekit.export.sql import all_of, condition_sql
+from rulekit.export.sql_values import find_dialect, literal
+from rulekit.table.columns import Condition
 from rulekit.trees.tree import Tree
 
 

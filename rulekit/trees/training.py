@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.categories import find_categories
-from rulekit.data.cells import kind_of, plain
-from rulekit.data.columns import CategoricalColumn, Column
-from rulekit.data.frames import as_frame
-from rulekit.data.partitions import Partitions, is_dask
-from rulekit.data.remarks import notify_grouped
-from rulekit.data.roles import assign_roles
-from rulekit.data.tallies import Tally
-from rulekit.discretize.labelled import Labelled, label_rows
-from rulekit.errors import RulekitError, find_name
-from rulekit.limits import MAX_CLASSES, check_limit
-from rulekit.notices import notify
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.frames import as_frame
+from rulekit.core.limits import MAX_CLASSES, check_limit
+from rulekit.core.notices import notify, notify_grouped
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.table.categories import find_categories
+from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.labelled import Labelled, label_rows
+from rulekit.table.roles import assign_roles
+from rulekit.table.tallies import Tally
+from rulekit.text.cells import kind_of, plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.data.columns import CategoricalColumn
-from rulekit.data.frames import as_frame
-from rulekit.data.partitions import Partitions
-from rulekit.data.vocabulary import Conditions
-from rulekit.errors import check_whole
-from rulekit.files import PathLike
-from rulekit.markup import printable
+from rulekit.core.errors import check_whole
+from rulekit.core.files import PathLike
+from rulekit.core.frames import as_frame
+from rulekit.core.markup import printable
+from rulekit.core.partitions import Partitions
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import CategoricalColumn
+from rulekit.table.vocabulary import Conditions
 from rulekit.trees.flatten import node_rules
 from rulekit.trees.prediction import Router
 from rulekit.trees.shape import depth_first, depths_of, is_leaf, subtree_sums

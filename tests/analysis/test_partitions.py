@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import rulekit as rk
 from rulekit.cli import app
+from rulekit.core.notices import watch_progress
 from rulekit.interest import holdout
-from rulekit.notices import watch_progress
 from tests.analysis.tables import customers, shop
 
 LONG = {"basket": "order", "item": "product"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
-from rulekit.data.partitions import Partitions
+from rulekit.core.partitions import Partitions
 from rulekit.interest.holdout import split_rows
 from tests.analysis.tables import customers, shop
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import KBinsDiscretizer
 
 import rulekit as rk
-from rulekit.data.columns import NumericColumn
 from rulekit.discretize.columns import cut_columns
 from rulekit.discretize.groups import equal_count_edges
 from rulekit.discretize.rounding import roundest
+from rulekit.table.columns import NumericColumn
 
 numbers = st.floats(allow_nan=False, max_value=1e308)
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
-from rulekit.data.vocabulary import Items
-from rulekit.ragged import Ragged
+from rulekit.core.ragged import Ragged
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.vocabulary import Items
 
 
 def rules_of(pairs, n_cases, n_rows):

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import rulekit as rk
-from rulekit.data.baskets import as_baskets
-from rulekit.data.partitions import Partitions
+from rulekit.baskets.baskets import as_baskets
+from rulekit.core.partitions import Partitions
 from rulekit.interest.basket_size import SizeStrata, shuffle_baskets
 from tests.interest import naive
 

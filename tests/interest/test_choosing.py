@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import rulekit as rk
-from rulekit.data.partitions import Partitions
+from rulekit.core.partitions import Partitions
 from rulekit.interest import redundancy, shortlist
 from rulekit.interest.coverage import Coverage
 from tests.interest import naive

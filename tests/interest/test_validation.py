@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rulekit.data.partitions import Partitions
+from rulekit.core.partitions import Partitions
 from rulekit.interest import holdout, validation
 from tests.interest import naive
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
-from rulekit.notices import watch_progress
+from rulekit.core.notices import watch_progress
 from tests.mining import naive
 
 

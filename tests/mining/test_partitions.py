@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rulekit as rk
-from rulekit.data.basket_parts import basket_partitions
+from rulekit.baskets.parts import basket_partitions
+from rulekit.core.notices import watch_progress
 from rulekit.mining import database
-from rulekit.notices import watch_progress
 from tests.mining import naive
 
 dask = pytest.importorskip("dask")

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from rulekit.data.columns import CategoricalColumn, NumericColumn
-from rulekit.data.vocabulary import Conditions, Items
-from rulekit.ragged import Ragged
+from rulekit.core.ragged import Ragged
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.columns import CategoricalColumn, NumericColumn
+from rulekit.table.vocabulary import Conditions, Items
 
 SIZE = NumericColumn("size", cuts=(-5.0, 0.7, 3.0))
 COLOUR = CategoricalColumn(
@@ -53,7 +53,9 @@ def holds(condition, value):
     if condition.name == "size":
         low, high = condition.interval or (1, 0)
         return low <= value and (value < high or high == math.inf)
-    return value.strip().lower() in [condition.column.categories[i] for i in condition.categories]
+    return value.strip().lower() in [
+        condition.column.categories[i] for i in condition.codes - {condition.column.missing_code}
+    ]
 
 
 def rows_meeting(conditions, table):

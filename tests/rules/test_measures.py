@@ -11,7 +11,7 @@ from mlxtend.frequent_patterns import apriori, association_rules
 from scipy import stats
 
 from docs.generate_measures import PAGE, current_page
-from rulekit.errors import RulekitError
+from rulekit.core.errors import RulekitError
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures import MEASURES, compute, find_measure
 from tests.rules.naive import rule_set

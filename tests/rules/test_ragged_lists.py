@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulekit.ragged import Ragged, firsts
+from rulekit.core.ragged import Ragged, firsts
 
 LISTS = st.lists(st.lists(st.integers(0, 4), max_size=4, unique=True), max_size=8)
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulekit.data.columns import CategoricalColumn, NumericColumn
-from rulekit.errors import RulekitError
+from rulekit.core.errors import RulekitError
 from rulekit.rules.ruleset import TREE
+from rulekit.table.columns import CategoricalColumn, NumericColumn
 from tests.rules.naive import COLOUR, SIZE, YES, rows_meeting, rule_pairs, rule_set, tables
 
 BASKETS = [["a", "b"], ["a"], ["a", "b", "c"], ["c"], [], ["b"]]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import rulekit as rk
-from rulekit.files import atomic_write
+from rulekit.core.files import atomic_write
 from tests.rules.naive import rule_set
 
 

@@ -10,9 +10,9 @@ import sqlglot
 from hypothesis import given, settings
 
 import rulekit as rk
-from rulekit.data.columns import CategoricalColumn, NumericColumn
-from rulekit.data.roles import assign_roles
-from rulekit.data.vocabulary import Conditions
+from rulekit.table.columns import CategoricalColumn, NumericColumn
+from rulekit.table.roles import assign_roles
+from rulekit.table.vocabulary import Conditions
 from rulekit.trees.tree import Tree
 from tests.rules.naive import (
     COLOUR,

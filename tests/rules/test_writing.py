@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
-from rulekit.rules.tables import write_table
+from rulekit.export.spreadsheets import write_table
 from tests.rules.naive import rule_set
 
 TEXTS = ["=1+1", "{=1+1}", "<r>x</r>", "http://a.b", "007", "O'Brien", 'a,"b"\nc', "é<&>", "@x"]

@@ -49,7 +49,13 @@ def holds(condition, frame):
         if condition.column.dates:
             raw = (raw - pd.Timestamp(0)) / pd.Timedelta(1, "us")
         return met | ((raw >= low) & (raw < high))
-    return met | raw.isin([s for k in condition.categories for s in condition.column.spellings[k]])
+    return met | raw.isin(
+        [
+            s
+            for v in condition.values
+            for s in condition.column.spellings[condition.column.numbers[v]]
+        ]
+    )
 
 
 def rows_of_nodes(tree, frame):

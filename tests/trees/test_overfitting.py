@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import rulekit as rk
-from rulekit.trees.overfitting import _stratified_folds
+from rulekit.models.overfitting import _stratified_folds
 from tests.trees.tables import mixed_table
 
 

@@ -5,8 +5,8 @@ import pytest
 from distributed import Client
 
 import rulekit as rk
+from rulekit.core.notices import watch_progress
 from rulekit.discretize import binning
-from rulekit.notices import watch_progress
 from rulekit.trees import growth
 from tests.trees.tables import mixed_table
 

@@ -1,9 +1,9 @@
 """How the rules were found and tested, and what the terms mean."""
 
 from rulekit.discretize.binning import SAMPLE_ROWS
-from rulekit.interest.findings import Method
 from rulekit.interest.validation import ALPHA, BROAD_RECALL, SHUFFLES
 from rulekit.report.content import Bullets, Paragraph, Section
+from rulekit.report.findings import Method
 from rulekit.report.phrases import Wording, counted, percent, whole
 
 _CLASSES = 6

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulekit.interest.findings import Outcome
 from rulekit.report.content import Block, Chart, Paragraph, Section, Slider, Table
+from rulekit.report.findings import Outcome
 from rulekit.report.phrases import Wording, counted, percent, whole
 
 if TYPE_CHECKING:

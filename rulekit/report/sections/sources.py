@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulekit.interest.findings import Outcome
 from rulekit.interest.sources import COUNTERPART
 from rulekit.report.content import Block, Bullets, Listing, Paragraph, Section, Table
+from rulekit.report.findings import Outcome
 from rulekit.report.phrases import Wording, counted, number, times, whole
 from rulekit.rules.ruleset import ASSOCIATION, TREE
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.errors import RulekitError, find_name
-from rulekit.kernels import frozen
-from rulekit.ragged import Ragged
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.kernels import frozen
+from rulekit.core.ragged import Ragged
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures import comparison, dependence, frequency, significance
 from rulekit.rules.measures.catalogue import MEASURES, Measure

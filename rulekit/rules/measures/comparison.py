@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from rulekit.ragged import Ragged
+from rulekit.core.ragged import Ragged
+from rulekit.core.threads import spans
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures.catalogue import HAHSLER, INF, measure
 from rulekit.rules.measures.frequency import confidence, consequent_support
-from rulekit.threads import spans
 
 _RULES_A_BLOCK = 2**12
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rulekit.errors import RulekitError
-from rulekit.kernels import frozen
+from rulekit.core.errors import RulekitError
+from rulekit.core.kernels import frozen
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures._tails import sum_tails
 from rulekit.rules.measures.catalogue import INF, INFINITE, NEVER, measure

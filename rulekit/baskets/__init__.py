@@ -1,0 +1,1 @@
+"""Baskets and their items."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notices, limits, threads, kernels, lists and partitions."""

@@ -1,0 +1,54 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rulekit.core.errors import RulekitError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse to write to a folder, or over one of the files that were read.
+
+    >>> check_output(__file__, __file__)
+    Traceback (most recent call last):
+    rulekit.core.errors.RulekitError: ... is the input file. Choose another name for the output.
+    """
+    if os.path.isdir(path):
+        raise RulekitError(f"{os.fspath(path)!r} is a folder. Give a file name for the output.")
+    for source in inputs:
+        if source and os.path.exists(source) and os.path.exists(path):  # noqa: SIM102
+            if os.path.samefile(source, path):
+                raise RulekitError(
+                    f"{os.fspath(path)!r} is the input file. Choose another name for the output."
+                )
+
+
+@contextmanager
+def atomic_write(path: PathLike, *inputs: PathLike | None) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of ``path`` if the block ends well.
+
+    >>> with atomic_write("note.txt") as scratch:
+    ...     _ = scratch.write_text("whole")
+    >>> Path("note.txt").read_text()
+    'whole'
+    """
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    check_output(target, *inputs)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".rulekit-") as folder:
+            scratch = Path(folder, target.name)
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            os.replace(scratch, target)
+    except OSError as error:
+        raise RulekitError(
+            f"Cannot write {os.fspath(path)!r}: {error.strerror or error}."
+        ) from error

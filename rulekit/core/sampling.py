@@ -1,0 +1,71 @@
+"""Picking rows by their number in the whole table, so that partitioning makes no difference."""
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.partitions import Partitions
+
+
+def sample_positions(n_rows: int, size: int, seed: int = 0) -> np.ndarray:
+    """Pick at most ``size`` row numbers: one at random from each of that many equal stretches.
+
+    >>> sample_positions(3, 5).tolist(), len(sample_positions(1000, 5))
+    ([0, 1, 2], 5)
+    """
+    if n_rows <= size:
+        return np.arange(n_rows)
+    return _pick_in(np.arange(size), n_rows, size, seed)
+
+
+def is_sampled(positions: np.ndarray, n_rows: int, size: int, seed: int = 0) -> np.ndarray:
+    """Tell which of these row numbers :func:`sample_positions` picks, without listing them all.
+
+    >>> picked = is_sampled(np.arange(100), 100, 30)
+    >>> np.array_equal(np.flatnonzero(picked), sample_positions(100, 30))
+    True
+    """
+    if not 0 < size < n_rows:
+        return np.full(len(positions), size > 0)
+    return positions == _pick_in(((positions + 1) * size - 1) // n_rows, n_rows, size, seed)
+
+
+def _pick_in(stretches: np.ndarray, n_rows: int, size: int, seed: int) -> np.ndarray:
+    starts, stops = stretches * n_rows // size, (stretches + 1) * n_rows // size
+    return starts + (scramble(stretches, seed) >> 1).astype(np.int64) % (stops - starts)
+
+
+def scramble(numbers: np.ndarray, seed: int) -> np.ndarray:
+    """Give each number a random-looking ``uint64`` (SplitMix64), the same on every platform.
+
+    >>> scramble(np.array([1, 2, 1]), seed=0).argsort(kind="stable").tolist()
+    [1, 0, 2]
+    """
+    mixed = numbers.astype(np.uint64) + np.uint64(seed * 0xD1B54A32D192ED03 % 2**64)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def split_positions(positions: np.ndarray, lengths: list[int]) -> list[np.ndarray]:
+    """Turn ascending row numbers into the positions within each part.
+
+    >>> split_positions(np.array([0, 2, 3]), [2, 2])
+    [array([0]), array([0, 1])]
+    """
+    starts = np.cumsum([0, *lengths[:-1]])
+    pieces = np.split(positions, np.searchsorted(positions, starts[1:]))
+    return [piece - start for piece, start in zip(pieces, starts, strict=True)]
+
+
+def sample_frame(frames: Partitions, size: int) -> tuple[pd.DataFrame, int]:
+    """Bring at most ``size`` rows into this process; also return the number of all rows.
+
+    >>> sample, n_rows = sample_frame(Partitions([pd.DataFrame({"x": range(100)})]), 10)
+    >>> len(sample), n_rows
+    (10, 100)
+    """
+    lengths = frames.map(len).gather()
+    picks = split_positions(sample_positions(sum(lengths), size), lengths)
+    pieces = frames.map(pd.DataFrame.take, each=picks).gather()
+    return pd.concat(pieces, ignore_index=True), sum(lengths)

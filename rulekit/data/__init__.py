@@ -1,1 +1,0 @@
-"""Reading files, column roles, baskets and the vocabulary of conditions."""

@@ -1,0 +1,1 @@
+"""Rules as JSON, SQL, PMML and spreadsheets."""

@@ -1,0 +1,19 @@
+"""Opening a saved file of any kind."""
+
+from rulekit.core.files import PathLike
+from rulekit.export.json_files import read_document
+from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.saving import read_rules
+from rulekit.trees.saving import read_tree
+from rulekit.trees.tree import Tree
+
+
+def load(path: PathLike) -> RuleSet | Tree:
+    """Read the rules or the tree that ``save`` wrote. Nothing in the file is run.
+
+    >>> import rulekit as rk
+    >>> rk.association_rules([["jam", "tea"], ["tea"]], min_count=1).save("rules.json")
+    >>> rk.load("rules.json").rank("confidence").texts()[0]
+    'IF jam THEN tea'
+    """
+    return read_document(path, {"rules": read_rules, "tree": read_tree})

@@ -1,0 +1,209 @@
+"""Reading a folder or a pattern of files as one Dask frame, with the meanings of ``read_table``."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+import pyarrow as pa
+
+from rulekit.core.errors import RulekitError, listed
+from rulekit.core.frames import find_columns
+from rulekit.core.notices import collect_notices, counted, notify, notify_grouped
+from rulekit.core.partitions import Partitions
+from rulekit.read.baskets import long_table
+from rulekit.read.grids import Layout
+from rulekit.read.opening import NoRows, file_format
+from rulekit.read.parquet_parts import Reader, parquet_readers
+from rulekit.read.tables import Columns, as_series, converted, read_columns
+from rulekit.table.tallies import Tally, add_tallies, digest
+from rulekit.text.arrays import as_text, cleaned
+from rulekit.text.cells import Notation, to_numbers
+from rulekit.text.meanings import RETYPED, Meaning, Style, find_meaning, find_style
+from rulekit.text.numerals import plain_numbers
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+_MOST_NOTICES = 5
+
+
+def find_files(name: str) -> list[str] | None:
+    """List the files of a folder or a pattern, in order; give None for the name of one file.
+
+    >>> find_files("sales.csv") is None
+    True
+    """
+    path = os.path.expanduser(name)
+    if os.path.isdir(path):
+        found = glob.glob(os.path.join(glob.escape(path), "**", "*"), recursive=True)
+        # Spark and others leave files such as _SUCCESS beside the data.
+        found = [f for f in found if os.sep + "_" not in os.sep + os.path.relpath(f, path)]
+        found = [f for f in found if any(s in os.path.basename(f).lower() for s in _SUFFIXES)]
+        found = [f for f in found if not f.lower().endswith(".txt")] or found
+    elif os.path.exists(path) or "://" in path or not set("*?[") & set(path):
+        return None
+    else:
+        found = glob.glob(path, recursive=True)
+    if not (files := list(filter(os.path.isfile, found))):
+        raise RulekitError(f"There are no CSV or Parquet files at {name!r}. Check the path.")
+    return sorted(map(os.path.abspath, files), key=_natural)
+
+
+def _natural(path: str) -> list[Any]:
+    """Put part.2 before part.10, so that the rows come in the order they were written."""
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"(\d+)", path))]
+
+
+def read_many_tables(
+    paths: list[str],
+    layout: Layout,
+    given: Style,
+    numeric: Collection[Hashable] = (),
+    categorical: Collection[Hashable] = (),
+) -> Any:
+    """Return a Dask frame. A first pass over the text settles one type for each column."""
+    readers, surveyed = _readers(paths, layout)
+    first = _Digest.of_all(surveyed)
+    forced, kept = find_columns(first.meta, numeric=numeric, categorical=categorical)
+    texts = {name: as_text(tally.values) for name, tally in first.texts.items() if name not in kept}
+    style = find_style(list(texts.values()), given)
+    meanings = {
+        name: find_meaning(text, first.texts[name].counts, name, style, force=name in forced)
+        for name, text in texts.items()
+    }
+    notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
+    if file_format(paths[0]) == "parquet":  # there, text is a type that somebody chose
+        notify_grouped((name, RETYPED) for name in meanings if meanings[name].kind != "text")
+    return _frame(readers, partial(_typed, list(first.meta), meanings, kept), first.meta)
+
+
+def read_many_lines(
+    paths: list[str], layout: Layout, basket: Hashable | None, item: Hashable | None
+) -> Any:
+    """Return a Dask frame of two columns, the basket and the item, from long tables."""
+    readers, surveyed = _readers(paths, layout, [basket, item])
+    meta = _Digest.of_all(surveyed).meta
+    return _frame(readers, partial(long_table, basket=basket, item=item), meta)
+
+
+def require_dask() -> None:
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise RulekitError(
+            "Reading many files, or on a cluster, needs Dask. "
+            "Install rulekit with its dask extra, or give a single file."
+        )
+
+
+def _readers(
+    paths: list[str], layout: Layout, only: list[Hashable | None] | None = None
+) -> tuple[list[Reader], list[Reader]]:
+    """Return a reader for each part, and those that a first pass must call."""
+    require_dask()
+    parquet = [file_format(path) == "parquet" for path in paths]
+    if all(parquet):
+        return parquet_readers(paths, only)
+    if any(parquet):
+        raise RulekitError("The files mix Parquet with other formats. Give a pattern, like *.csv.")
+    readers: list[Reader] = [partial(_read_file, path, layout) for path in paths]
+    return readers, readers
+
+
+def _read_file(path: str, layout: Layout) -> Columns:
+    try:
+        return read_columns(path, layout)
+    except NoRows:
+        return {}
+    except RulekitError as error:
+        raise RulekitError(f"In {os.path.basename(path)!r}: {error}") from None
+
+
+@dataclass(frozen=True, eq=False)
+class _Digest:
+    """Enough of some parts to type their columns as if they were one file."""
+
+    meta: Columns  # without rows
+    texts: dict[str, Tally]
+    notices: list[str]
+
+    @classmethod
+    def of_all(cls, readers: list[Reader]) -> "_Digest":
+        from dask import delayed
+
+        parts = [delayed(partial(cls.of, read), name=f"digest-{uuid4()}")() for read in readers]
+        whole = Partitions(parts, lazy=True).sum()
+        if not whole.meta:
+            raise RulekitError("None of the files has any rows. Check the export that wrote them.")
+        for notice, times in Counter(whole.notices).most_common(_MOST_NOTICES):
+            notify(f"In {counted(times, 'file')}: {notice}")
+        return whole
+
+    @classmethod
+    def of(cls, read: Reader) -> "_Digest":
+        with collect_notices() as notices:
+            columns = read()
+        texts = {
+            n: digest(as_series(cleaned(c)))
+            for n, c in columns.items()
+            if not isinstance(c, pd.Series) and len(c)
+        }
+        return cls({name: _emptied(column) for name, column in columns.items()}, texts, notices)
+
+    def __add__(self, other: "_Digest") -> "_Digest":
+        if self.meta and other.meta and (odd := sorted(set(self.meta) ^ set(other.meta))):
+            raise RulekitError(
+                f"Only some of the files have the columns {listed(odd)}. Give all the same header."
+            )
+        both = bool(self.texts and other.texts)
+        texts = add_tallies(self.texts, other.texts) if both else self.texts or other.texts
+        return _Digest(self.meta or other.meta, texts, self.notices + other.notices)
+
+
+def _emptied(column: pa.ChunkedArray | pd.Series) -> pa.ChunkedArray | pd.Series:
+    return column[:0].copy() if isinstance(column, pd.Series) else pa.chunked_array([], column.type)
+
+
+def _typed(
+    names: list[str], meanings: dict[str, Meaning], kept: set[str], columns: Columns
+) -> pd.DataFrame:
+    typed = {name: _as_meant(columns[name], name, meanings.get(name, Meaning())) for name in names}
+    return pd.DataFrame(typed, copy=False).astype(dict.fromkeys(kept, "category"))
+
+
+def _as_meant(column: pa.ChunkedArray | pd.Series, name: str, meaning: Meaning) -> pd.Series:
+    if isinstance(column, pd.Series):
+        return column
+    text = cleaned(column)
+    if meaning.kind == "text":
+        return as_series(text)
+    if meaning.kind == "booleans":
+        return converted(text.combine_chunks().dictionary_encode(), meaning).astype("boolean")
+    # Every part gets floats, whether or not its own numbers are whole.
+    if meaning.notation == Notation() and (numbers := plain_numbers(text)) is not None:
+        return as_series(numbers).astype(float)
+    values = to_numbers(
+        as_series(text).rename(name), meaning.notation, dates=meaning.kind == "dates"
+    )
+    return pd.Series(values.astype("datetime64[us]") if meaning.kind == "dates" else values)
+
+
+def _frame(readers: list[Reader], finish: Callable[[Columns], pd.DataFrame], meta: Columns) -> Any:
+    import dask
+    import dask.dataframe as dd
+    from dask.dataframe.utils import clear_known_categories
+
+    empty = clear_known_categories(finish(meta))
+    # Dask would otherwise turn every column of objects, such as decimals, into text.
+    with dask.config.set({"dataframe.convert-string": False}):
+        load = partial(_load, finish, meta)
+        return dd.from_map(load, readers, meta=empty, enforce_metadata=False)
+
+
+def _load(finish: Callable[[Columns], pd.DataFrame], meta: Columns, read: Reader) -> pd.DataFrame:
+    with collect_notices():  # the first pass gave them
+        return finish(read() or meta)

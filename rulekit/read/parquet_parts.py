@@ -1,0 +1,67 @@
+"""Cutting Parquet files into parts of a size that a worker can hold, all with one schema."""
+
+import os
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.read.tables import Columns, arrow_columns, is_text
+
+Reader = Callable[[], Columns]
+
+_PART_CELLS = 10_000_000
+
+
+def parquet_readers(
+    paths: list[str], only: list[Hashable | None] | None
+) -> tuple[list[Reader], list[Reader]]:
+    """Return a reader for each part, and those of a first pass, which needs only the text.
+
+    Folders such as ``year=2024`` give a column. With ``only``, just those columns are read.
+    """
+    from pyarrow import dataset
+
+    try:
+        base = os.path.commonpath(list(map(os.path.dirname, paths)))
+        files = dataset.dataset(paths, partitioning="hive", partition_base_dir=base)
+        fragments = list(files.get_fragments())
+        schemas = [files.schema, *(fragment.physical_schema for fragment in fragments)]
+        schema = pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
+    except (pa.ArrowException, OSError) as error:
+        raise RulekitError(f"Cannot read the Parquet files as one table: {error}") from error
+    wanted = [find_name(name, schema.names, "column") for name in only or () if name is not None]
+    names = list(dict.fromkeys(wanted)) or schema.names
+    most_rows = _PART_CELLS // max(len(names), 4)
+    parts = [part for fragment in fragments for part in _cut(fragment, most_rows)]
+    if not parts:
+        raise RulekitError("None of the files has any rows. Check the export that wrote them.")
+    texts = [] if only else [name for name in names if is_text(schema.field(name).type)]
+    meta = arrow_columns(schema.empty_table().select(names))
+    return (
+        [partial(_read, part, schema, names) for part in parts],
+        [partial(_read, part, schema, texts, meta) for part in (parts if texts else parts[:1])],
+    )
+
+
+def _cut(fragment: Any, most_rows: int) -> Iterator[Any]:
+    """Join a file's row groups while they fit. One row group is the least that can be read."""
+    run: list[int] = []
+    rows = 0
+    for group in fragment.row_groups:
+        if rows and rows + group.num_rows > most_rows:
+            yield fragment.subset(row_group_ids=run)
+            run, rows = [], 0
+        run.append(group.id)
+        rows += group.num_rows
+    if rows:
+        yield fragment.subset(row_group_ids=run)
+
+
+def _read(part: Any, schema: pa.Schema, names: list[str], rest: Columns | None = None) -> Columns:
+    try:
+        return (rest or {}) | arrow_columns(part.to_table(schema=schema, columns=names))
+    except (pa.ArrowException, OSError) as error:
+        raise RulekitError(f"Cannot read {part.path!r} as Parquet: {error}") from error

@@ -1,0 +1,1 @@
+"""A table, interpreted once: columns, roles, the target, codes and conditions."""

@@ -1,0 +1,243 @@
+"""How the raw values of a column become small integer codes, and conditions on them."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulekit.text.arrays import MISSING_WORDS
+from rulekit.text.cells import Notation, distinct_values, is_blank, spelling_key, to_numbers
+
+RARE = "(rare values)"
+
+
+@dataclass(frozen=True, eq=False)
+class NumericColumn:
+    """Numbers or dates. Code ``i`` is the interval ``[cuts[i - 1], cuts[i])``; missing comes last.
+
+    >>> age = NumericColumn("age", cuts=(30, 45))
+    >>> age.codes(pd.Series([-5, 30, 99, None])).tolist()
+    [0, 1, 2, 3]
+    >>> print(age.condition([1]))
+    30 <= age < 45
+    """
+
+    name: Hashable
+    cuts: tuple[float, ...] = ()
+    dates: bool = False  # values and cuts are microseconds since 1970, in UTC if there is a zone
+    notation: Notation | None = None  # how the values were written, if they came as text
+    zone: str | None = None  # the time zone of timestamps that have one
+
+    @property
+    def missing_code(self) -> int:
+        return len(self.cuts) + 1
+
+    def values(self, raw: pd.Series) -> np.ndarray:
+        """Read raw values as ``float64``, with NaN for missing."""
+        return to_numbers(raw, self.notation, dates=self.dates)
+
+    def codes(self, raw: pd.Series) -> np.ndarray:
+        values = self.values(raw)
+        codes = np.searchsorted(self.cuts, values, side="right")
+        codes[np.isnan(values)] = self.missing_code
+        return codes.astype(np.min_scalar_type(self.missing_code))
+
+    def condition(self, codes: Iterable[int]) -> "Condition":
+        """Make the condition for a run of neighbouring intervals, the missing code, or both."""
+        codes = set(codes)
+        run = codes - {self.missing_code}
+        interval = (self._edge(min(run)), self._edge(max(run) + 1)) if run else None
+        return Condition(self, interval=interval, missing=self.missing_code in codes)
+
+    def label(self, cut: float) -> str:
+        """Write a cut with every digit that it has."""
+        if self.dates:
+            return str(pd.Timestamp(int(cut), unit="us")).removesuffix(" 00:00:00")
+        return repr(float(cut) + 0.0).removesuffix(".0")
+
+    def _edge(self, code: int) -> float:
+        if code == 0:
+            return -math.inf
+        return float(self.cuts[code - 1]) if code <= len(self.cuts) else math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class CategoricalColumn:
+    """Code ``i`` is ``categories[i]``. Then come a code for missing and one for unseen values.
+
+    >>> reply = CategoricalColumn("reply", ("no", "yes"), (("no",), ("yes", " YES")))
+    >>> reply.codes(pd.Series([" YES", "no", None, "maybe"])).tolist()
+    [1, 0, 2, 3]
+    """
+
+    name: Hashable
+    categories: tuple[Any, ...]
+    spellings: tuple[tuple[Any, ...], ...]  # the raw values behind each category
+    blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
+    fold_case: bool = False  # the categories are words, so letter case does not matter
+    ordered: bool = False
+
+    @property
+    def missing_code(self) -> int:
+        return len(self.categories)
+
+    @property
+    def unseen_code(self) -> int:
+        return len(self.categories) + 1
+
+    @property
+    def rare_code(self) -> int | None:
+        """The group of rare values, if there is one. A value never seen before belongs to it."""
+        grouped = self.categories[-1:] == (RARE,) and self.spellings[-1] != (RARE,)
+        return len(self.categories) - 1 if grouped else None
+
+    def codes(self, raw: pd.Series) -> np.ndarray:
+        if isinstance(raw.dtype, pd.CategoricalDtype) and len(raw.dtype.categories) <= len(raw):
+            positions, distinct = raw.array.codes, raw.dtype.categories
+        else:
+            positions, distinct = distinct_values(raw)
+        # Missing values are at -1, which picks the last entry.
+        lookup = [*map(self.code, distinct.tolist()), self.missing_code]
+        return np.array(lookup, np.min_scalar_type(self.unseen_code)).take(positions)
+
+    def code(self, value: Any) -> int:
+        """Find one value's category: by a spelling seen before, or else by one much like it."""
+        if value in self._by_spelling:
+            return self._by_spelling[value]
+        if is_blank(value) or value in self.blanks or value != value:
+            return self.missing_code
+        key = spelling_key(value, self.fold_case)
+        if key not in self._by_key and self._all_numbers:
+            if key.lower() in MISSING_WORDS:
+                return self.missing_code
+            with suppress(ValueError):  # "1.50" for 1.5
+                key = spelling_key(float(key), False)
+        return self._by_key.get(key, self.unseen_code if self.rare_code is None else self.rare_code)
+
+    def condition(self, codes: Iterable[int]) -> "Condition":
+        """Make the condition for a set of categories, the missing code, or both."""
+        codes = frozenset(map(int, codes))
+        values = frozenset(self.categories[code] for code in codes - {self.missing_code})
+        return Condition(self, values, missing=self.missing_code in codes)
+
+    @cached_property
+    def numbers(self) -> dict[Any, int]:
+        """The code of each category."""
+        return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
+    def _by_spelling(self) -> dict[Any, int]:
+        return {raw: code for code, spelt in enumerate(self.spellings) for raw in spelt}
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return not any(isinstance(label, str) for label in self.categories)
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {spelling_key(raw, self.fold_case): code for raw, code in self._by_spelling.items()}
+
+
+Column = NumericColumn | CategoricalColumn
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one column: an interval or a set of values, "is missing", or either.
+
+    Conditions compare by their values alone. The column only says how raw cells are read, so two
+    that cut it or number its categories differently still give equal conditions.
+
+    >>> age = NumericColumn("age", cuts=(30, 45))
+    >>> print(age.condition([1, 2]) & age.condition([0, 1, 3]))
+    30 <= age < 45
+    >>> print(age.condition([0, 3]))
+    (age < 30 or missing)
+    >>> plan = CategoricalColumn("plan", ("basic", "plus"), (("basic",), ("plus",)))
+    >>> other = Condition(plan, frozenset({"basic"}), negated=True)
+    >>> print(other, other.holds(plan.codes(pd.Series(["basic", "plus", "new", None]))))
+    plan != basic [False  True  True False]
+    """
+
+    column: Column = field(compare=False, repr=False)
+    values: frozenset[Any] = frozenset()  # categories of the column
+    interval: tuple[float, float] | None = None  # [low, high); an infinite end is no bound at all
+    missing: bool = False
+    negated: bool = False  # any value but these, also one never seen; missing is still not a value
+    name: Hashable = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.column.name)
+
+    def __and__(self, other: "Condition") -> "Condition":
+        interval = None
+        if self.interval and other.interval:
+            low = max(self.interval[0], other.interval[0])
+            high = min(self.interval[1], other.interval[1])
+            interval = (low, high) if low < high else None
+        plain, rest = sorted((self, other), key=lambda condition: condition.negated)
+        if plain.negated:
+            values = plain.values | rest.values
+        else:
+            values = plain.values - rest.values if rest.negated else plain.values & rest.values
+        missing = self.missing and other.missing
+        return Condition(self.column, values, interval, missing, plain.negated)
+
+    @cached_property
+    def codes(self) -> frozenset[int]:
+        """The codes of its column for which it holds. Cuts must include an interval's ends."""
+        column, codes = self.column, set[int]()
+        if isinstance(column, CategoricalColumn):
+            codes = set(map(column.numbers.__getitem__, self.values))
+            if self.negated:
+                codes = {*range(column.missing_code), column.unseen_code} - codes
+        elif self.interval:
+            low, high = self.interval
+            codes = set(range(bisect_right(column.cuts, low), bisect_left(column.cuts, high) + 1))
+        return frozenset(codes | {column.missing_code} if self.missing else codes)
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """Test a numeric column's ``values`` or a categorical column's ``codes``."""
+        if isinstance(self.column, CategoricalColumn):
+            wanted = np.zeros(self.column.unseen_code + 1, bool)
+            wanted[list(self.codes)] = True
+            return wanted.take(values)
+        if self.interval is None:
+            return np.isnan(values) & self.missing
+        low, high = self.interval
+        inside = values >= low
+        if high < math.inf:
+            inside &= values < high
+        return inside | np.isnan(values) if self.missing else inside
+
+    def __str__(self) -> str:
+        if self.interval is None and not self.values:
+            return f"{self.name} is missing"
+        if isinstance(self.column, NumericColumn):
+            text = self._interval_text(self.column)
+        elif self.column.rare_code == 0:
+            text = f"{self.name} is not missing"
+        else:
+            labels = list(map(str, sorted(self.values, key=self.column.numbers.__getitem__)))
+            # A label's own comma must not read as the end of the label.
+            members = ", ".join(f'"{label}"' if "," in label else label for label in labels)
+            one, many = ("!=", "not in") if self.negated else ("=", "in")
+            test = f"{one} {labels[0]}" if len(labels) == 1 else f"{many} {{{members}}}"
+            text = f"{self.name} {test}"
+        return f"({text} or missing)" if self.missing else text
+
+    def _interval_text(self, column: NumericColumn) -> str:
+        low, high = self.interval or (-math.inf, math.inf)
+        if low == -math.inf and high == math.inf:
+            return f"{self.name} is not missing"
+        if low == -math.inf:
+            return f"{self.name} < {column.label(high)}"
+        if high == math.inf:
+            return f"{self.name} >= {column.label(low)}"
+        return f"{column.label(low)} <= {self.name} < {column.label(high)}"

@@ -1,0 +1,119 @@
+"""Rows with their classes and weights, in the form in which every count is taken."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.errors import RulekitError
+from rulekit.core.frames import as_weights, column_of
+from rulekit.core.kernels import frozen
+from rulekit.core.limits import MAX_CLASSES, check_limit
+from rulekit.core.partitions import Partitions
+from rulekit.table.columns import CategoricalColumn
+
+SKIPPED = 255  # the class code of a row that takes no part
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One partition."""
+
+    frame: pd.DataFrame
+    y: np.ndarray  # uint8
+    weights: np.ndarray  # float64; empty where every row counts once
+
+    def only(self, wanted: np.ndarray) -> "Rows":
+        """Skip all other rows, without copying the frame."""
+        return replace(self, y=frozen(np.where(wanted, self.y, np.uint8(SKIPPED)), np.uint8))
+
+    def tally(self, codes: np.ndarray, n_codes: int, n_classes: int) -> np.ndarray:
+        """Count the classes of the rows that have each code, as floats: codes x classes."""
+        cells = codes.astype(np.intp) * (n_classes + 1) + np.minimum(self.y, n_classes)
+        weights = self.weights if len(self.weights) else None
+        counts = np.bincount(cells, weights, n_codes * (n_classes + 1))
+        return counts.reshape(n_codes, -1)[:, :-1].astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A count here times ``unit`` is a sum of the caller's weights."""
+
+    unit: float = 1.0
+    whole: bool = True
+
+    def undo(self, counts: np.ndarray) -> np.ndarray:
+        """Put counts on the scale of the caller's weights; as integers if those were whole."""
+        return counts.astype(np.int64) if self.whole else counts * self.unit
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """All partitions."""
+
+    parts: Partitions  # of Rows
+    lengths: list[int]
+    n_classes: int
+    scale: Scale
+
+    def class_counts(self) -> np.ndarray:
+        return self.parts.map(count_classes, self.n_classes).sum()
+
+
+def label_rows(data: Any, y: Any = None, weights: Any = None, n_classes: int = 0) -> Labelled:
+    """Pair a frame, or partitions of one, with ``y``: class codes, a target column in it, or None.
+
+    Codes from ``n_classes`` up, if that is given, mark rows without a class.
+
+    >>> label_rows(pd.DataFrame({"x": [1, 2]}), np.array([0, 2])).n_classes
+    3
+    """
+    frames = Partitions.of(data)
+    by_name = isinstance(y, CategoricalColumn)
+    if len(frames) > 1 and (weights is not None or not (by_name or y is None)):
+        raise RulekitError(
+            "Weights and separate labels need the data in memory. Call compute() on the frame."
+        )
+    if by_name:
+        n_classes = len(y.categories)
+    n_classes = n_classes or (1 if y is None else int(np.max(y, initial=0)) + 1)
+    check_limit(n_classes, MAX_CLASSES, "classes", "Group them.")
+    lengths = frames.map(len).gather()
+    given = as_weights(weights, sum(lengths))
+    whole = given is None or given.dtype.kind == "i"
+    scaled, unit = (np.empty(0), 1.0) if given is None else _summable(given)
+    parts = frames.map(_rows, y, n_classes, frozen(scaled))
+    return Labelled(parts, lengths, n_classes, Scale(unit, whole))
+
+
+def count_classes(part: Any, n_classes: int) -> np.ndarray:
+    """Count the classes in anything that has the ``y`` and ``weights`` of :class:`Rows`."""
+    weights = part.weights if len(part.weights) else None
+    return np.bincount(part.y, weights, n_classes)[:n_classes].astype(np.float64)
+
+
+def unlabelled(frame: pd.DataFrame) -> Rows:
+    """Take rows that are to be coded and not counted."""
+    return Rows(frame, np.full(len(frame), SKIPPED, np.uint8), np.empty(0))
+
+
+def _summable(weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """Round weights to a power of two at which every sum is exact, in whatever order it is taken.
+
+    Tests of significance read a weight as a number of rows, so weights that average less than
+    one (boosting makes them sum to one) are first scaled up to that average.
+    """
+    unit = min(1.0, float(weights[weights > 0].mean())) if len(weights) else 1.0
+    grain = np.spacing(2 * weights.sum() / unit)
+    if weights.dtype.kind == "i":
+        return weights.astype(np.float64), unit
+    return np.maximum(np.rint(weights / unit / grain), weights > 0) * grain, unit
+
+
+def _rows(frame: pd.DataFrame, y: Any, n_classes: int, weights: np.ndarray) -> Rows:
+    if isinstance(y, CategoricalColumn):
+        y = y.codes(column_of(frame, y.name))
+    rows = Rows(frame, np.zeros(len(frame), np.uint8) if y is None else np.asarray(y), weights)
+    known = rows.y < n_classes
+    return rows.only(known & (weights > 0) if len(weights) else known)

@@ -1,0 +1,111 @@
+"""Counting each column's distinct values, in memory or over the partitions of a Dask frame."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.frames import as_frame
+from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.sampling import sample_frame, sample_positions
+from rulekit.core.threads import thread_map
+from rulekit.text.arrays import as_text, cleaned, matches
+from rulekit.text.cells import distinct_values
+from rulekit.text.meanings import NUMBER_OR_DATE
+
+_SAMPLE_CELLS = 5_000_000
+_THREADED_ROWS = 50_000
+_DIGEST = 1000  # values of each sort
+# Codes, whole numbers, fractions, and other numbers and dates; the rest are words.
+_SORTS = (r"^(0\d+|\d{16,})$", r"^-?\d+$", r"^-?\d+\.\d+$", NUMBER_OR_DATE)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The distinct values of a column, none of them missing, and how many rows hold each.
+
+    >>> tally = Tally.of(pd.Series(["a", None, "a"])) + Tally.of(pd.Series(["b", "a"]))
+    >>> tally.values.tolist(), tally.counts.tolist()
+    (['a', 'b'], [3, 1])
+    """
+
+    values: pd.Series
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, raw: pd.Series, weights: np.ndarray | None = None) -> "Tally":
+        positions, values = distinct_values(raw)
+        counts = np.bincount(positions + 1, weights, len(values) + 1)[1:]
+        return cls(values, counts.astype(np.int64))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        if not (len(self) and len(other)):
+            return self if len(self) else other
+        values = pd.concat([self.values, other.values], ignore_index=True)
+        return Tally.of(values, np.concatenate([self.counts, other.counts]))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+def digest(raw: pd.Series) -> Tally:
+    """Sample each sort of text apart, so that a lone stray among numbers is not missed.
+
+    >>> "n/a" in digest(pd.Series([*map(str, range(5000)), "n/a"])).values.tolist()
+    True
+    """
+    tally = Tally.of(raw)
+    text = cleaned(as_text(tally.values))
+    sorts = np.select([matches(text, sort) for sort in _SORTS], range(1, len(_SORTS) + 1))
+    picks, counts = [], []
+    for sort in range(len(_SORTS) + 1):
+        places = np.flatnonzero(sorts == sort)
+        picks.append(places[sample_positions(len(places), _DIGEST)])
+        picked = tally.counts[picks[-1]]
+        counts.append(picked * tally.counts[places].sum() // max(picked.sum(), 1))
+    return Tally(tally.values.iloc[np.concatenate(picks)], np.concatenate(counts))
+
+
+def add_tallies(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tally]:
+    return {name: tally + second[name] for name, tally in first.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A table and the rows of it that are in this process: all of them, or a sample from Dask."""
+
+    data: Any
+    sample: pd.DataFrame
+    n_rows: int
+
+    @classmethod
+    def of(cls, data: Any) -> "Survey":
+        if not is_dask(data):
+            frame = as_frame(data)
+            return cls(frame, frame, len(frame))
+        size = int(np.clip(_SAMPLE_CELLS // max(len(data.columns), 1), 2_000, 100_000))
+        sample, n_rows = sample_frame(Partitions.of(data), size)
+        return cls(data, as_frame(sample), n_rows)
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.sample) == self.n_rows
+
+    def tallies(self, names: list[Hashable]) -> dict[Hashable, Tally]:
+        """Count these columns exactly, in one pass."""
+        if self.is_whole or not names:
+            return _tallies(self.sample, names, None if self.n_rows > _THREADED_ROWS else 1)
+        return Partitions.of(self.data[names]).map(_tallies, names, 1).sum(add_tallies)
+
+    def digest(self, name: Hashable) -> Tally:
+        return Partitions.of(self.data[name]).map(digest).sum()
+
+    def estimate_distinct(self, name: Hashable) -> float:
+        """Estimate, to about 1%, how many values a Dask column has, without gathering them."""
+        return float(self.data[name].nunique_approx().compute())
+
+
+def _tallies(frame: pd.DataFrame, names: list[Hashable], n_jobs: int | None) -> dict[Any, Tally]:
+    return dict(zip(names, thread_map(Tally.of, [frame[n] for n in names], n_jobs), strict=True))

@@ -1,0 +1,1 @@
+"""How numbers and dates are written: one notation, inferred once and then parsed with."""

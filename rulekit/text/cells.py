@@ -1,0 +1,206 @@
+"""What a cell holds: a blank, a number, a date or a word."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulekit.core.errors import RulekitError, listed
+from rulekit.text.arrays import BLANKS, Text, as_text, cleaned, says_missing
+from rulekit.text.dates import ISO, choose_format, parse_dates
+from rulekit.text.numerals import choose_decimal, parse_numbers
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates", "m": "durations"}
+_OBJECT_KINDS = {
+    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "numbers"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "dates"),
+    **dict.fromkeys(["timedelta", "timedelta64"], "durations"),
+    "boolean": "booleans",
+}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a column of numbers or dates was written as text."""
+
+    decimal: str = "."
+    dropped: tuple[str, ...] = ()  # thousands separators, currency and percent signs, and units
+    date_format: str | None = None  # for strptime, or "ISO8601"
+    blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
+    negative: tuple[str, ...] = ()  # marks that mean minus wherever they stand: "(5)", "5-"
+
+
+def is_blank(value: Any) -> bool:
+    """Tell whether a cell's text stands for a missing value in a column of any kind.
+
+    >>> is_blank(" ?"), is_blank("None")
+    (True, False)
+    """
+    return isinstance(value, str) and value.strip() in BLANKS
+
+
+def plain(value: Any) -> str | int | float:
+    """Return a value as text, a number or a boolean, all of which JSON and SQL can hold.
+
+    >>> plain(np.int8(3)), plain(pd.Timestamp("2024-03-01"))
+    (3, '2024-03-01')
+    """
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    if isinstance(value, Decimal):
+        return float(value)
+    return value if type(value) in (str, int, float, bool) else str(value).removesuffix(" 00:00:00")
+
+
+def spelling_key(value: Any, fold_case: bool) -> str:
+    """Return what all spellings of one category share.
+
+    >>> spelling_key(" YES", True), spelling_key(1.0, False), spelling_key(True, False)
+    ('yes', '1', 'true')
+    """
+    text = unicodedata.normalize("NFC", str(value if type(value) is str else plain(value)).strip())
+    if text.endswith("0") and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
+        return whole[1]
+    if fold_case:  # in words, a no-break space or a full-width letter is only a spelling too
+        return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
+def kind_of(raw: pd.Series) -> str:
+    """Tell from their type whether values are numbers, dates, durations, booleans or text.
+
+    >>> kind_of(pd.Series([Decimal("1.5")])), kind_of(pd.Series(["1.5"]))
+    ('numbers', 'text')
+    """
+    dtype = raw.dtype
+    if isinstance(dtype, pd.PeriodDtype):
+        return "dates"
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_decimal(dtype.pyarrow_dtype):
+        return "numbers"
+    if pd.api.types.is_object_dtype(dtype):
+        # The head rules out text, the usual case, without a pass over all the rows.
+        if pd.api.types.infer_dtype(raw.to_numpy()[:100]) == "string":
+            return "text"
+        return _OBJECT_KINDS.get(pd.api.types.infer_dtype(raw.dropna()), "text")
+    return "booleans" if dtype.kind == "b" else _KINDS.get(dtype.kind, "text")
+
+
+def is_declared(raw: pd.Series) -> bool:
+    """Tell whether the column's own type makes it categorical."""
+    arrow_type = getattr(raw.dtype, "pyarrow_dtype", None)
+    return isinstance(raw.dtype, pd.CategoricalDtype) or isinstance(arrow_type, pa.DictionaryType)
+
+
+def distinct_values(raw: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Return each row's position among the distinct values, -1 if it is missing, and the values."""
+    try:
+        positions, values = pd.factorize(raw)
+    except (TypeError, NotImplementedError) as error:
+        raise RulekitError(
+            f"The column {raw.name!r} holds lists or other nested values. "
+            "Give each cell a single value, or leave the column out with ignore= (--ignore)."
+        ) from error
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.categories.take(values.codes)
+    return positions, pd.Series(values, name=raw.name)
+
+
+def zone_of(raw: pd.Series) -> str | None:
+    """Name the time zone of a column of timestamps, if it has one.
+
+    >>> zone_of(pd.Series(pd.to_datetime(["2024-05-01"], utc=True)))
+    'UTC'
+    """
+    zone = getattr(getattr(raw.dtype, "pyarrow_dtype", raw.dtype), "tz", None)
+    return None if zone is None else pa.timestamp("us", zone).tz
+
+
+def to_numbers(raw: pd.Series, notation: Notation | None, *, dates: bool = False) -> np.ndarray:
+    """Read a column as ``float64`` with NaN for missing; dates become microseconds since 1970.
+
+    Durations become seconds. Text need not follow ``notation``, which says what stood for missing
+    and settles what the text leaves open. Text that cannot be read is an error.
+
+    >>> to_numbers(pd.Series(["$1,200.5", " "]), Notation()).tolist()
+    [1200.5, nan]
+    """
+    kind = kind_of(raw)
+    if kind == "text":
+        positions, values = distinct_values(raw)
+        if kind_of(values) == "text":
+            numbers = _read_text(values, notation or Notation(), dates)
+        else:
+            numbers = to_numbers(values, notation, dates=dates)
+        return np.append(numbers, np.nan)[positions]
+    if dates != (kind == "dates"):
+        if raw.isna().all():
+            return np.full(len(raw), np.nan)
+        wanted = "dates" if dates else "numbers"
+        raise RulekitError(f"The column {raw.name!r} holds {kind}, not {wanted}. Convert it first.")
+    if kind == "durations":
+        return pd.to_timedelta(raw).to_numpy("timedelta64[us]") / np.timedelta64(1, "s")
+    return _microseconds(_stamps(raw)) if dates else raw.to_numpy(np.float64, na_value=math.nan)
+
+
+def read_written(text: Text, notation: Notation) -> np.ndarray:
+    """Read cleaned text by ``notation``, as ``float64`` or ``datetime64``; NaN or NaT if unfit."""
+    if notation.date_format:
+        return parse_dates(text, notation.date_format)
+    return parse_numbers(without_unit(text, notation.dropped), notation.decimal)
+
+
+def without_unit(text: Text, dropped: tuple[str, ...]) -> Text:
+    for mark in dropped:
+        if mark.startswith(" ") and mark != " ":
+            text = pc.replace_substring(text, mark, "")
+    return text
+
+
+def _read_text(values: pd.Series, known: Notation, dates: bool) -> np.ndarray:
+    raw = as_text(values)
+    text = cleaned(raw)
+    blanks = pa.array([blank.strip() for blank in known.blanks], text.type)
+    present = ~(says_missing(text) | np.asarray(pc.is_in(text, blanks)))
+    text = text.filter(present)
+    numbers = np.full(len(raw), np.nan)
+    if dates:
+        stamps = parse_dates(text, known.date_format or ISO)
+        if np.isnat(stamps).any():
+            dayfirst = {"%d": True, "%m": False}.get((known.date_format or "")[:2])
+            stamps = parse_dates(text, choose_format(text, dayfirst, values.name))
+        numbers[present] = _microseconds(stamps)
+    else:
+        text = without_unit(text, known.dropped)
+        hint = known.decimal if "," in (known.decimal, *known.dropped) else None
+        numbers[present] = parse_numbers(text, choose_decimal(text, hint, values.name))
+    unread = present & np.isnan(numbers)
+    if unread.any():
+        raise RulekitError(
+            f"The column {values.name!r} must hold {'dates' if dates else 'numbers'}, but has "
+            f"{listed(raw.filter(unread).to_pylist())}. Correct those cells or leave them blank."
+        )
+    return numbers
+
+
+def _stamps(raw: pd.Series) -> np.ndarray:
+    if isinstance(raw.dtype, pd.ArrowDtype):
+        return np.asarray(pa.array(raw).cast(pa.timestamp("us"), safe=False))
+    if raw.dtype == object:
+        positions, values = distinct_values(raw)
+        starts = (pd.Timestamp(getattr(value, "start_time", value)) for value in values)
+        return np.array([*(start.asm8 for start in starts), "NaT"], "datetime64[us]")[positions]
+    if isinstance(raw.dtype, pd.PeriodDtype):
+        raw = raw.dt.start_time
+    return (raw if raw.dt.tz is None else raw.dt.tz_convert(None)).to_numpy("datetime64[us]")
+
+
+def _microseconds(stamps: np.ndarray) -> np.ndarray:
+    return np.where(np.isnat(stamps), np.nan, stamps.view(np.int64))
