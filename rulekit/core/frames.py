@@ -1,13 +1,29 @@
 """Taking a table in whatever form the caller holds it."""
 
-from collections.abc import Collection, Hashable
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rulekit.core.errors import RulekitError, find_name, listed
 from rulekit.core.limits import MAX_COLUMNS, check_limit
+
+
+class HasColumns(Protocol):
+    """A Polars frame, an Arrow table or a Dask frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableLike: TypeAlias = pd.DataFrame | np.ndarray | HasColumns
+# Lists of items or ``Baskets``; or a one-hot or long table, or a sparse matrix.
+BasketsLike: TypeAlias = Iterable[Iterable[Hashable]] | TableLike
+# One for each row, or the name of their column.
+Labels: TypeAlias = ArrayLike | pd.Series | str
+Weights: TypeAlias = ArrayLike | pd.Series | str | None
 
 
 def is_table(data: Any) -> bool:
