@@ -65,9 +65,9 @@ class Source:
 
     @property
     def layout(self) -> Any:
-        from rulekit.read.grids import Layout
+        from rulekit.read.grids import ReadOptions
 
-        return Layout(**self._options("sep", "encoding", "sheet", "header_row"))
+        return ReadOptions(**self._options("sep", "encoding", "sheet", "header_row"))
 
     def read(self) -> Any:
         """Return a DataFrame or Baskets; for many files, a Dask frame or partitions of baskets."""

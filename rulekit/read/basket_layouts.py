@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rulekit.baskets.baskets import Baskets, as_baskets
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.notices import notify
-from rulekit.read.grids import Layout
+from rulekit.read.grids import ReadOptions
 from rulekit.read.tables import Columns, as_series
 from rulekit.table.identifiers import is_id_name
 from rulekit.text.arrays import BLANKS
@@ -42,7 +42,7 @@ def _below_titles(head: list[list[str]]) -> list[list[str]]:
     return next((head[at:] for at, row in enumerate(head[:5]) if sum(map(bool, row)) > 1), head)
 
 
-def is_one_hot(rows: pa.LargeListArray, layout: Layout) -> bool:
+def is_one_hot(rows: pa.LargeListArray, layout: ReadOptions) -> bool:
     """Tell whether the first row names the items and the others only say yes or no to each."""
     head = _below_titles([row for _, row in _head(rows)])
     if layout.header_row == 0 or len(head) < 2 or any(len(row) != len(head[0]) for row in head):

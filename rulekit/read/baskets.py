@@ -15,7 +15,7 @@ from rulekit.core.files import PathLike
 from rulekit.core.notices import counted, notify, recorded
 from rulekit.read import basket_layouts
 from rulekit.read.delimited import find_separator, split_rows
-from rulekit.read.grids import Layout, rows_grid
+from rulekit.read.grids import ReadOptions, rows_grid
 from rulekit.read.opening import STDIN, as_path, file_format, read_utf8
 from rulekit.read.tables import Columns, arrow_columns, as_series, read_columns
 from rulekit.read.workbooks import sheet_rows
@@ -46,7 +46,7 @@ def read_baskets(
     >>> [sorted(basket) for basket in read_baskets("sales.csv")]
     [['jam', 'tea'], ['whole milk']]
     """
-    path, layout = as_path(path), Layout(encoding, sep, sheet, header_row, keep_empty)
+    path, layout = as_path(path), ReadOptions(encoding, sep, sheet, header_row, keep_empty)
     with recorded() as notices:
         if basket is not None or item is not None:
             lines = long_table(read_columns(path, layout), basket, item)
@@ -81,7 +81,7 @@ def _report_blank_items(items: pd.Series) -> None:
         notify(f"Found no item in {items.name!r} on {counted(blank, 'line')}; the baskets count.")
 
 
-def _from_lines(path: str, layout: Layout) -> Baskets:
+def _from_lines(path: str, layout: ReadOptions) -> Baskets:
     fimi = False
     if file_format(path) == "excel":
         rows = sheet_rows(path, layout.sheet)

@@ -24,7 +24,7 @@ _MOST_PADDING = 100  # cells made for each cell that the file has
 
 
 @dataclass(frozen=True)
-class Layout:
+class ReadOptions:
     """Where the cells are in a file; None leaves it to be found."""
 
     encoding: str = "utf-8-sig"
@@ -42,15 +42,15 @@ class Layout:
             raise RulekitError(f"{path!r} is not a workbook, so it has no sheets. Leave sheet out.")
 
 
-def text_grid(data: bytes, sep: str, layout: Layout) -> pa.Table:
+def text_grid(data: bytes, sep: str, options: ReadOptions) -> pa.Table:
     """Split delimited text into a table of text."""
-    if sep == "," and layout.sep is None and delimited.is_one_column(data):
+    if sep == "," and options.sep is None and delimited.is_one_column(data):
         sep = delimited.NO_SEPARATOR
     first_line = re.match(rb"[^\r\n]*", data)
     if first_line and b'"' not in first_line[0]:
         _check_width(first_line[0].rstrip(sep.encode()).count(sep.encode()) + 1)
-    head, starts = delimited.head_rows(data, sep, HEAD_ROWS + layout.rows_to_header)
-    header, first = find_header(head, layout.header_row)
+    head, starts = delimited.head_rows(data, sep, HEAD_ROWS + options.rows_to_header)
+    header, first = find_header(head, options.header_row)
     width = len(next(filter(None, head[first:]), header or ()))
     _check_width(width)
     columns = None
@@ -58,15 +58,15 @@ def text_grid(data: bytes, sep: str, layout: Layout) -> pa.Table:
         columns = delimited.split_columns(data, starts[first], sep, width)
     if columns is None:
         columns = _ragged_columns(delimited.split_rows(data, sep)[first:], header, first)
-    return _table(columns, header, layout)
+    return _table(columns, header, options)
 
 
-def rows_grid(rows: pa.LargeListArray, layout: Layout) -> pa.Table:
+def rows_grid(rows: pa.LargeListArray, options: ReadOptions) -> pa.Table:
     """Make a table of text from a worksheet's rows."""
     header, first = find_header(
-        rows[: HEAD_ROWS + layout.rows_to_header].to_pylist(), layout.header_row
+        rows[: HEAD_ROWS + options.rows_to_header].to_pylist(), options.header_row
     )
-    return _table(_ragged_columns(rows[first:], header, first), header, layout)
+    return _table(_ragged_columns(rows[first:], header, first), header, options)
 
 
 def _check_width(width: int) -> None:
@@ -94,7 +94,7 @@ def _ragged_columns(rows: pa.LargeListArray, header: list[str] | None, above: in
     return delimited.as_columns(rows, width)
 
 
-def _table(columns: list[Any], header: list[str] | None, layout: Layout) -> pa.Table:
+def _table(columns: list[Any], header: list[str] | None, options: ReadOptions) -> pa.Table:
     names = column_names(header, len(columns))
     # A separator at the end of each line makes a column with no name and no values.
     kept = [
@@ -104,7 +104,7 @@ def _table(columns: list[Any], header: list[str] | None, layout: Layout) -> pa.T
     ]
     table = pa.table([columns[at] for at in kept], [names[at] for at in kept])
     table = _without_footer(table)
-    if not layout.keep_empty:
+    if not options.keep_empty:
         table = _without(table, _rows_of(table, [""] * len(kept)), "empty row")
     if header and len(kept) > 1:
         repeats = _rows_of(table, [header[at] for at in kept])

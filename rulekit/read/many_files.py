@@ -19,7 +19,7 @@ from rulekit.core.frames import find_columns
 from rulekit.core.notices import collect_notices, counted, notify, notify_grouped
 from rulekit.core.partitions import Partitions
 from rulekit.read.baskets import long_table
-from rulekit.read.grids import Layout
+from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import NoRows, file_format
 from rulekit.read.parquet_parts import Reader, parquet_readers
 from rulekit.read.tables import Columns, as_series, converted, read_columns
@@ -62,13 +62,13 @@ def _natural(path: str) -> list[Any]:
 
 def read_many_tables(
     paths: list[str],
-    layout: Layout,
+    options: ReadOptions,
     given: Style,
     numeric: Collection[Hashable] = (),
     categorical: Collection[Hashable] = (),
 ) -> Any:
     """Return a Dask frame. A first pass over the text settles one type for each column."""
-    readers, surveyed = _readers(paths, layout)
+    readers, surveyed = _readers(paths, options)
     first = _Digest.of_all(surveyed)
     forced, kept = find_columns(first.meta, numeric=numeric, categorical=categorical)
     texts = {name: as_text(tally.values) for name, tally in first.texts.items() if name not in kept}
@@ -84,10 +84,10 @@ def read_many_tables(
 
 
 def read_many_lines(
-    paths: list[str], layout: Layout, basket: Hashable | None, item: Hashable | None
+    paths: list[str], options: ReadOptions, basket: Hashable | None, item: Hashable | None
 ) -> Any:
     """Return a Dask frame of two columns, the basket and the item, from long tables."""
-    readers, surveyed = _readers(paths, layout, [basket, item])
+    readers, surveyed = _readers(paths, options, [basket, item])
     meta = _Digest.of_all(surveyed).meta
     return _frame(readers, partial(long_table, basket=basket, item=item), meta)
 
@@ -101,7 +101,7 @@ def require_dask() -> None:
 
 
 def _readers(
-    paths: list[str], layout: Layout, only: list[Hashable | None] | None = None
+    paths: list[str], options: ReadOptions, only: list[Hashable | None] | None = None
 ) -> tuple[list[Reader], list[Reader]]:
     """Return a reader for each part, and those that a first pass must call."""
     require_dask()
@@ -110,13 +110,13 @@ def _readers(
         return parquet_readers(paths, only)
     if any(parquet):
         raise RulekitError("The files mix Parquet with other formats. Give a pattern, like *.csv.")
-    readers: list[Reader] = [partial(_read_file, path, layout) for path in paths]
+    readers: list[Reader] = [partial(_read_file, path, options) for path in paths]
     return readers, readers
 
 
-def _read_file(path: str, layout: Layout) -> Columns:
+def _read_file(path: str, options: ReadOptions) -> Columns:
     try:
-        return read_columns(path, layout)
+        return read_columns(path, options)
     except NoRows:
         return {}
     except RulekitError as error:

@@ -17,7 +17,7 @@ from rulekit.core.notices import Remark, notify_grouped, recorded
 from rulekit.core.threads import thread_map
 from rulekit.read.arff import read_arff
 from rulekit.read.delimited import find_separator
-from rulekit.read.grids import Layout, rows_grid, text_grid
+from rulekit.read.grids import ReadOptions, rows_grid, text_grid
 from rulekit.read.headers import column_names
 from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
 from rulekit.read.workbooks import sheet_rows
@@ -70,7 +70,7 @@ def read_table(
     """
     path, style = as_path(path), checked_style(decimal, dayfirst)
     with recorded() as notices:
-        columns = read_columns(path, Layout(encoding, sep, sheet, header_row))
+        columns = read_columns(path, ReadOptions(encoding, sep, sheet, header_row))
         frame = typed_frame(columns, style, numeric, categorical)
         if file_format(path) == "parquet":  # there, text is a type that somebody chose
             texts = (name for name, column in columns.items() if not isinstance(column, pd.Series))
@@ -86,18 +86,18 @@ def checked_style(decimal: str | None, dayfirst: bool | None) -> Style:
     )
 
 
-def read_columns(path: str, layout: Layout) -> Columns:
+def read_columns(path: str, options: ReadOptions) -> Columns:
     """Read a file's columns without yet asking what their text means."""
     kind = file_format(path)
     if kind == "excel":
-        return arrow_columns(rows_grid(sheet_rows(path, layout.sheet), layout))
-    layout.refuse_sheet(path)
+        return arrow_columns(rows_grid(sheet_rows(path, options.sheet), options))
+    options.refuse_sheet(path)
     if kind == "parquet":
         return arrow_columns(_read_parquet(path))
-    data = read_utf8(path, layout.encoding)
+    data = read_utf8(path, options.encoding)
     if kind == "arff":
         return read_arff(data)
-    return arrow_columns(text_grid(*find_separator(data, layout.sep), layout))
+    return arrow_columns(text_grid(*find_separator(data, options.sep), options))
 
 
 def arrow_columns(table: pa.Table) -> Columns:

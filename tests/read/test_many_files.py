@@ -16,7 +16,7 @@ import rulekit as rk
 from rulekit import cli
 from rulekit.cli.options import Categorical, Ignore
 from rulekit.cli.reading import Source, reads_file
-from rulekit.read.grids import Layout
+from rulekit.read.grids import ReadOptions
 from rulekit.read.many_files import read_many_lines
 from rulekit.table.roles import assign_roles, target_classes
 
@@ -55,7 +55,7 @@ def test_parquet_files_get_one_schema_and_their_folders_give_a_column(tmp_path):
 
 
 def test_long_tables_keep_their_text(folder):
-    lines = read_many_lines(Source(str(folder)).paths, Layout(), "ZIP", "kind")
+    lines = read_many_lines(Source(str(folder)).paths, ReadOptions(), "ZIP", "kind")
     assert computed(lines).fillna("").to_numpy().tolist() == [
         ["123", "a"], ["456", ""], ["007", "b"], ["456", "a"]
     ]  # fmt: skip
