@@ -77,3 +77,56 @@ CONFIRMING = {
     "biopsy": _r("MASS", "biopsy", "class", "ID"),
     "crabs": _r("MASS", "crabs", "sp", "index"),
 }
+
+
+def _flagged(load, positive, folder):
+    X, y = load(folder)
+    return X, (y == positive).rename(y.name)
+
+
+def _cases(load, positive):
+    return partial(_flagged, load, positive)
+
+
+# Two classes: y is True for the cases to find. The comments give the shares under 15%.
+TWO_CLASS_TUNING = {
+    "adult": _cases(TUNING["adult"], ">50K"),
+    "telco": _cases(TUNING["telco"], "Yes"),
+    "titanic": _cases(TUNING["titanic"], "1"),
+    "credit_data": _cases(TUNING["credit_data"], "bad"),
+    "mlc_churn": _cases(CONFIRMING["mlc_churn"], "yes"),  # 14%
+    "lending_club": _cases(_r("modeldata", "lending_club", "Class"), "bad"),  # 5%
+    "HMDA": _cases(_r("AER", "HMDA", "deny"), "yes"),  # 12%
+}
+
+TWO_CLASS_CONFIRMING = {
+    "bank": _cases(CONFIRMING["bank"], "yes"),  # 12%
+    "credit-g": _cases(TUNING["credit-g"], "bad"),
+    "attrition": _cases(CONFIRMING["attrition"], "Yes"),
+    "spam": _cases(_r("DAAG", "spam7", "yesno"), "y"),
+    "Caravan": _cases(_r("ISLR", "Caravan", "Purchase"), "Yes"),  # 6%
+    "stackoverflow": _cases(_r("modeldata", "stackoverflow", "Remote"), "Remote"),  # 10%
+    "Default": _cases(_r("ISLR", "Default", "default"), "Yes"),  # 3%
+}
+
+
+def _measured(load, folder):
+    X, y = load(folder)
+    return X, y.astype(float)
+
+
+def _amount(*source):
+    return partial(_measured, _r(*source))
+
+
+# The outcome is an amount.
+AMOUNTS = {
+    "ames": _amount("modeldata", "ames", "Sale_Price"),
+    "diamonds": _amount("ggplot2", "diamonds", "price"),
+    "Wage": _amount("ISLR", "Wage", "wage", "logwage"),
+    "concrete": _amount("modeldata", "concrete", "compressive_strength"),
+    "Sacramento": _amount("modeldata", "Sacramento", "price"),
+    "NMES1988": _amount("AER", "NMES1988", "visits"),
+    "CPS1988": _amount("AER", "CPS1988", "wage"),
+    "Carseats": _amount("ISLR", "Carseats", "Sales"),
+}
