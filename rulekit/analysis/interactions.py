@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.sampling import sample_positions
-from rulekit.discretize.columns import cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.interest.validation import evidence
 from rulekit.rules.counts import Counts
 from rulekit.table.columns import Column, NumericColumn

@@ -19,7 +19,7 @@ from rulekit.core.notices import notify, progress
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged
 from rulekit.core.sampling import sample_positions
-from rulekit.discretize.columns import cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.interest import validation
 from rulekit.interest.coverage import Coverage
 from rulekit.interest.holdout import Split, split_rows

@@ -12,11 +12,12 @@ from rulekit.core.limits import MAX_CLASSES, check_limit
 from rulekit.core.notices import counted, notify
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.sampling import sample_frame
-from rulekit.discretize.columns import cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.discretize.methods import EqualFrequencyMethod
+from rulekit.discretize.targets import find_target
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
-from rulekit.table.roles import Roles, assign_roles, target_classes
+from rulekit.table.roles import Roles, assign_roles
 from rulekit.table.vocabulary import Conditions
 
 _ROWS_FOR_BINS = 200_000
@@ -46,7 +47,7 @@ class Target:
         if bins is None:
             if any(find_name(other, table.columns, "column") == name for other in categorical):
                 table = table[[name]].astype("category")
-            classes = target_classes(table, name)
+            classes = find_target(table, name).classes
             return cls(classes, classes)
         sample, _ = sample_frame(Partitions.of(table[[name]]), _ROWS_FOR_BINS)
         many = isinstance(bins, Sequence | np.ndarray)

@@ -40,7 +40,7 @@ def bins(
 ) -> None:
     """Cut the numeric columns of FILE into intervals, and count the rows in each."""
     from rulekit.core.markup import printable
-    from rulekit.discretize.columns import bin_numeric
+    from rulekit.discretize.binning import bin_numeric
     from rulekit.discretize.listing import interval_table, trace_merges
     from rulekit.export.spreadsheets import write_table
     from rulekit.report.terminal import print_table

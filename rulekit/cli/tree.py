@@ -112,16 +112,20 @@ def prepared(table: Any, name: str | None, bins: int | None, **named: Any) -> tu
 
     ``named`` are the columns to ignore, or to read as numeric or categorical.
     """
-    from rulekit.analysis.target import Target as Outcome
     from rulekit.core.partitions import Partitions
-    from rulekit.table.roles import assign_roles
+    from rulekit.discretize.targets import find_target
+    from rulekit.table.roles import assign_roles, attribute_roles
 
     named = {option: names or () for option, names in named.items()}
     if name is None:
         return table, None, assign_roles(table, **named).columns
-    outcome = Outcome.of(table, name, bins, named["categorical"])
-    table, _ = outcome.classified(table)
-    columns = outcome.roles(table, **named).columns
+    outcome = find_target(table, name, bins, None, named["numeric"], named["categorical"])
+    if outcome.direction:
+        raise RulekitError(
+            f"The target {outcome.name!r} holds many different numbers. Cut it into classes with "
+            "--target-bins, or name it in --categorical."
+        )
+    columns = attribute_roles(table, [outcome.name], **named).columns
     return Partitions.of(table).map(outcome.labelled), outcome.classes, columns
 
 

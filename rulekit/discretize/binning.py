@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import add
+from typing import Any
 
 import numpy as np
 
+from rulekit.core.errors import RulekitError
 from rulekit.core.sampling import sample_positions, split_positions
 from rulekit.core.threads import thread_map
-from rulekit.discretize.groups import Groups, group_rows, numbers_of, threads_for
-from rulekit.discretize.methods import Method
-from rulekit.discretize.rounding import roundest
-from rulekit.discretize.sharpening import Sample
-from rulekit.table.columns import NumericColumn
-from rulekit.table.labelled import SKIPPED, Labelled, Rows
+from rulekit.discretize.groups import Groups, Sample, group_rows, numbers_of, threads_for
+from rulekit.discretize.methods import (
+    ChiMergeMethod,
+    EqualFrequencyMethod,
+    Method,
+    RoundGrid,
+    methods_for,
+)
+from rulekit.discretize.rounding import roundest, roundest_free
+from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.labelled import SKIPPED, Labelled, LabelledRows, label_rows
 
 SAMPLE_ROWS = 2**16  # on more rows than this, the edges of groups come from a sample
 
@@ -27,6 +34,7 @@ class Binned:
     method: Method
     edges: np.ndarray
     groups: Groups
+    on_grid: bool = False  # the edges are round numbers, to be printed as they are
 
     @cached_property
     def filled(self) -> np.ndarray:
@@ -36,7 +44,11 @@ class Binned:
 
     @cached_property
     def _chosen(self) -> np.ndarray:
-        return self.method.choose(self.groups.counts[self.filled], self.groups.ranges[self.filled])
+        counts = self.groups.counts[self.filled]
+        chosen = self.method.choose(counts, self.groups.ranges[self.filled])
+        if isinstance(self.method, RoundGrid) and len(chosen):
+            return roundest_free(counts, chosen, self.edges[self.filled[1:] - 1], self.column.dates)
+        return chosen
 
     @property
     def starts(self) -> np.ndarray:
@@ -45,7 +57,7 @@ class Binned:
 
     @cached_property
     def cuts(self) -> np.ndarray:
-        if not self.method.rounded:
+        if self.on_grid or not self.method.rounded:
             return self.edges[self.starts - 1]
         return self.separate(self.filled[self._chosen - 1], self.starts)
 
@@ -105,7 +117,10 @@ def add_each(first: list, second: list) -> list:
 
 
 def _survey_part(
-    rows: Rows, picks: np.ndarray, columns: Sequence[NumericColumn], methods: Sequence[Method]
+    rows: LabelledRows,
+    picks: np.ndarray,
+    columns: Sequence[NumericColumn],
+    methods: Sequence[Method],
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     picks = picks[rows.y[picks] != SKIPPED]
     # Of a long table, only the picked rows are read.
@@ -130,7 +145,42 @@ def _threads(n_rows: int, n_columns: int) -> int | None:
 
 
 def _group_part(
-    rows: Rows, columns: Sequence[NumericColumn], edges: Sequence[np.ndarray], n_classes: int
+    rows: LabelledRows,
+    columns: Sequence[NumericColumn],
+    edges: Sequence[np.ndarray],
+    n_classes: int,
 ) -> list[Groups]:
     values = [numbers_of(rows.frame, column) for column in columns]
     return group_rows(rows, values, edges, n_classes)
+
+
+def cut_columns(
+    frame: Any, columns: Sequence[Column], method: Any = None, y: Any = None, weights: Any = None
+) -> list[Column]:
+    """Return ``columns`` with the cuts of each numeric one fitted.
+
+    ``y`` holds class codes from 0. For a Dask frame or partitions, it is the target's column.
+    ``method`` is a name, a method, a discretizer or ``{column: cuts}``; by default guarded
+    ChiMerge, or equal frequency without ``y``.
+
+    >>> import numpy as np, pandas as pd
+    >>> frame = pd.DataFrame({"age": range(20, 60)})
+    >>> cut_columns(frame, [NumericColumn("age")], y=np.arange(40) // 25)[0].cuts
+    (45.0,)
+    """
+    default = EqualFrequencyMethod() if y is None else ChiMergeMethod()
+    fitted = iter(bin_numeric(label_rows(frame, y, weights), columns, method, default))
+    return [next(fitted).cut_column() if isinstance(c, NumericColumn) else c for c in columns]
+
+
+def bin_numeric(
+    data: Labelled, columns: Sequence[Column], method: Any, default: Method
+) -> list[Binned]:
+    """Fit ``method``, or ``default`` where it says nothing, to the numeric ones of ``columns``."""
+    numeric = [column for column in columns if isinstance(column, NumericColumn)]
+    methods = methods_for(method, [column.name for column in numeric], default)
+    if not default.supervised and any(chosen.supervised for chosen in methods):
+        raise RulekitError(
+            "ChiMerge needs a target. Give one, or use 'equal_frequency' or 'equal_width'."
+        )
+    return bin_columns(data, numeric, methods)

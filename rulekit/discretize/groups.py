@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans, thread_map
 from rulekit.discretize._groups import equal_count_starts, find_groups, tally_groups
 from rulekit.table.columns import NumericColumn
-from rulekit.table.labelled import Rows, unlabelled
+from rulekit.table.labelled import LabelledRows, unlabelled
 
 MAX_GROUPS = 255  # with the missing code, they fit a byte
 CELLS_FOR_THREADS = 2**18  # less work than this is done before a pool has started
@@ -69,7 +70,7 @@ def numbers_of(frame: pd.DataFrame, column: NumericColumn) -> np.ndarray:
 
 
 def group_rows(
-    rows: Rows,
+    rows: LabelledRows,
     values: Sequence[np.ndarray],
     edges: Sequence[np.ndarray],
     n_classes: int,
@@ -129,3 +130,52 @@ def _no_rows(n_groups: int, n_classes: int) -> Groups:
     ranges = np.empty((n_groups, 2))
     ranges[:] = np.inf, -np.inf
     return Groups(np.zeros((n_groups, n_classes)), ranges)
+
+
+_NO_FRAME = pd.DataFrame()
+
+
+class Sample(NamedTuple):
+    """What a method is shown of one column. ``y`` and ``weights`` go with sampled values only."""
+
+    values: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray  # empty where every row counts once
+    n_classes: int
+    is_whole: bool  # no row was left out
+
+
+def group_sample(sample: Sample, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each sampled row's group, and the class counts of the groups of values."""
+    rows, groups = (
+        LabelledRows(_NO_FRAME, sample.y, sample.weights),
+        np.empty(len(sample.y), np.uint8),
+    )
+    (sums,) = group_rows(rows, [sample.values], [edges], sample.n_classes, [groups])
+    return groups, sums.counts[:-1]
+
+
+def sharpen(
+    edges: np.ndarray, sample: Sample, groups: np.ndarray, counts: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """Move the edge of each group in ``starts`` to the likeliest place in the two groups beside it.
+
+    ``groups`` holds each sampled row's group, and ``counts`` each group's classes. Only cuts that
+    are significant already are moved, so no more noise is cut than before.
+    """
+    smoothed = np.add.reduceat(counts, np.append(0, starts)) + 0.5
+    log_shares = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
+    beside = np.zeros(len(edges) + 2, bool)
+    beside[starts] = beside[starts - 1] = True
+    rows = np.flatnonzero(beside.take(groups))
+    rows = rows[np.argsort(sample.values[rows])]
+    values, y = sample.values[rows], sample.y[rows]
+    weights = sample.weights[rows] if len(sample.weights) else np.ones(len(rows))
+    moved = edges.copy()
+    for i, (first, stop) in enumerate(np.searchsorted(groups[rows], starts[:, None] + [-1, 1])):
+        near = slice(first, stop - 1)
+        evidence = np.cumsum((log_shares[i] - log_shares[i + 1])[y[near]] * weights[near])
+        evidence[values[near] == values[first + 1 : stop]] = -np.inf
+        # The first place that is as good as the best, whatever the platform's last digits.
+        moved[starts[i] - 1] = values[first + 1 + (evidence >= evidence.max() - 1e-7).argmax()]
+    return np.unique(moved)

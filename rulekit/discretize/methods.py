@@ -10,9 +10,8 @@ import pandas as pd
 from rulekit.core.errors import RulekitError, check_choice, check_number, check_whole, listed
 from rulekit.core.limits import check_limit
 from rulekit.discretize.chimerge import Merges, chimerge
-from rulekit.discretize.groups import MAX_GROUPS, equal_count_edges
+from rulekit.discretize.groups import MAX_GROUPS, Sample, equal_count_edges, group_sample, sharpen
 from rulekit.discretize.rounding import roundest
-from rulekit.discretize.sharpening import Sample, group_sample, sharpen
 from rulekit.table.columns import NumericColumn
 
 _GUARDED_INTERVALS = 8
@@ -93,6 +92,27 @@ class ChiMergeMethod(Method):
     def level(self, counts: np.ndarray) -> float:
         """Return the significance that one cut needs."""
         return self.alpha / max(len(counts) - 1, 1) if self.guard else self.alpha
+
+
+@dataclass(frozen=True)
+class RoundGrid(ChiMergeMethod):
+    """Guarded ChiMerge on round edges. Where the class changes sharply, that place is one too."""
+
+    def edges(self, column: NumericColumn, sample: Sample) -> np.ndarray:
+        values = np.sort(sample.values)
+        values = values[: np.searchsorted(values, np.nan)]
+        # Each edge may lie anywhere from the middle of one group to the middle of the next.
+        firsts = equal_count_edges(values, np.empty(0), MAX_GROUPS - _GUARDED_INTERVALS)
+        bounds = np.concatenate([[0], np.searchsorted(values, firsts), [len(values)]])
+        middles = values[(bounds[:-1] + bounds[1:]) // 2] if len(values) else values
+        edges = roundest(middles[:-1], middles[1:], column.dates)
+        groups, counts = group_sample(sample, edges)
+        if not len(edges) or not len(starts := self.merge(counts).starts[:_GUARDED_INTERVALS]):
+            return edges
+        sharp = np.setdiff1d(sharpen(edges, sample, groups, counts, starts), edges)
+        below = np.searchsorted(values, sharp)
+        below = below[~np.isin(below, np.searchsorted(values, edges))]
+        return np.union1d(edges, roundest(values[below - 1], values[below], column.dates))
 
 
 def _with_gaps(values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Placing a cut at the roundest value that separates its two neighbours."""
 
+from decimal import Decimal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,7 @@ from rulekit.discretize._rounding import roundest_numbers
 
 _POWERS = frozen([float(f"1e{exponent}") for exponent in range(309)])
 _DATE_UNITS = ("ms", "s", "m", "h", "D", "M", "Y")
+_FREE = 1.92  # nats: the loss of likelihood that bounds a 95% interval for where a cut falls
 
 
 def roundest(lows: ArrayLike, highs: ArrayLike, dates: bool = False) -> np.ndarray:
@@ -28,3 +31,45 @@ def roundest(lows: ArrayLike, highs: ArrayLike, dates: bool = False) -> np.ndarr
         starts = stamps.astype(f"datetime64[{unit}]").astype("datetime64[us]").view(np.int64)
         cuts = np.where(starts > lows, starts, cuts)
     return cuts
+
+
+def coarseness(cuts: np.ndarray, dates: bool = False) -> np.ndarray:
+    """Rate how round each cut is, by the largest step of which it is a multiple.
+
+    >>> coarseness(np.array([1240.5, 1240, 1250, 1200, 0])).argsort().tolist()
+    [0, 1, 2, 3, 4]
+    """
+    if dates:
+        stamps = cuts.astype(np.int64).view("datetime64[us]")
+        return np.sum([stamps == stamps.astype(f"datetime64[{u}]") for u in _DATE_UNITS], axis=0)
+    parts = [Decimal(repr(cut)).normalize().as_tuple() for cut in cuts.tolist()]
+    steps = [2 * int(part.exponent) + (part.digits[-1] == 5) for part in parts]
+    return np.where(cuts == 0, 2 * len(_POWERS), steps)
+
+
+def roundest_free(
+    counts: np.ndarray, starts: np.ndarray, edges: np.ndarray, dates: bool
+) -> np.ndarray:
+    """Move each start of an interval to the roundest edge that fits the classes about as well.
+
+    ``edges[i]`` lies between rows ``i`` and ``i + 1`` of the frequency table ``counts``.
+
+    >>> counts = np.array([[50.0, 0], [1, 1], [0, 50]])
+    >>> roundest_free(counts, np.array([1]), np.array([1180.0, 1200.0]), False).tolist()
+    [2]
+    """
+    below, bounds = np.cumsum(counts, axis=0), [0, *starts.tolist(), len(counts)]
+    for i in range(1, len(bounds) - 1):
+        low, high = bounds[i - 1], bounds[i + 1]
+        left = below[low : high - 1] - (below[low - 1] if low else 0)
+        fit = _likelihood(left) + _likelihood(left[-1] + counts[high - 1] - left)
+        free = np.flatnonzero(fit >= fit.max() - _FREE)
+        bounds[i] = (
+            low + 1 + free[np.lexsort((fit[free], coarseness(edges[low + free], dates)))[-1]]
+        )
+    return np.array(bounds[1:-1])
+
+
+def _likelihood(counts: np.ndarray) -> np.ndarray:
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return (counts * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)

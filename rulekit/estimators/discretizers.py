@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.partitions import is_dask
-from rulekit.discretize.binning import Binned
-from rulekit.discretize.columns import bin_numeric
+from rulekit.discretize.binning import Binned, bin_numeric
 from rulekit.discretize.groups import interval_codes
 from rulekit.discretize.listing import Trace, interval_table, trace_merges
 from rulekit.discretize.methods import (

@@ -11,7 +11,7 @@ import pandas as pd
 from rulekit.core.frames import column_of
 from rulekit.core.limits import MAX_CLASSES, check_limit
 from rulekit.core.ragged import Ragged
-from rulekit.discretize.columns import cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.mining.parts import TablePart
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.roles import assign_roles

@@ -16,7 +16,7 @@ from rulekit.core.partitions import Partitions
 from rulekit.core.sampling import sample_frame, scramble
 from rulekit.models.bayes import fit_bayes
 from rulekit.table.columns import CategoricalColumn, Column
-from rulekit.table.labelled import Labelled, Rows, label_rows
+from rulekit.table.labelled import Labelled, LabelledRows, label_rows
 from rulekit.table.parsed import parsed_once
 from rulekit.trees.fit import DEFAULTS, fit_rows
 from rulekit.trees.settings import TreeSettings
@@ -158,7 +158,7 @@ def _score_fold(
 ) -> _Fold:
     (rows,) = data.parts.gather()
     training = replace(data, parts=Partitions([rows.only(~held)]))
-    test = Rows(rows.frame[held], rows.y[held], rows.weights)
+    test = LabelledRows(rows.frame[held], rows.y[held], rows.weights)
     fit = fit_rows(training, columns, target, settings)
     grown, tree = fit.unpruned()[0], fit.tree()
     ends = test.tally(grown.nodes(test.frame), *grown.class_counts.shape)

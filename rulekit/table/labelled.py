@@ -1,30 +1,36 @@
 """Rows with their classes and weights, in the form in which every count is taken."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
-from rulekit.core.frames import as_weights, column_of
+from rulekit.core.frames import as_weights
 from rulekit.core.kernels import frozen
 from rulekit.core.limits import MAX_CLASSES, check_limit
 from rulekit.core.partitions import Partitions
 from rulekit.table.columns import CategoricalColumn
+from rulekit.table.target import Target
 
 SKIPPED = 255  # the class code of a row that takes no part
 
 
+def no_values() -> np.ndarray:
+    return np.empty(0)
+
+
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LabelledRows:
     """One partition."""
 
     frame: pd.DataFrame
     y: np.ndarray  # uint8
     weights: np.ndarray  # float64; empty where every row counts once
+    amounts: np.ndarray = field(default_factory=no_values)  # empty unless the target is one
 
-    def only(self, wanted: np.ndarray) -> "Rows":
+    def only(self, wanted: np.ndarray) -> "LabelledRows":
         """Skip all other rows, without copying the frame."""
         return replace(self, y=frozen(np.where(wanted, self.y, np.uint8(SKIPPED)), np.uint8))
 
@@ -52,7 +58,7 @@ class Scale:
 class Labelled:
     """All partitions."""
 
-    parts: Partitions  # of Rows
+    parts: Partitions  # of LabelledRows
     lengths: list[int]
     n_classes: int
     scale: Scale
@@ -61,59 +67,66 @@ class Labelled:
         return self.parts.map(count_classes, self.n_classes).sum()
 
 
-def label_rows(data: Any, y: Any = None, weights: Any = None, n_classes: int = 0) -> Labelled:
-    """Pair a frame, or partitions of one, with ``y``: class codes, a target column in it, or None.
+def label_rows(
+    data: Any, y: Any = None, weights: Any = None, n_classes: int = 0, *, effective: bool = False
+) -> Labelled:
+    """Pair a frame, or partitions of one, with ``y``: class codes, a target in it, or None.
 
-    Codes from ``n_classes`` up, if that is given, mark rows without a class.
+    Codes from ``n_classes`` up, if that is given, mark rows without a class. With ``effective``,
+    weights add no evidence: they are scaled to sum to Kish's effective number of rows.
 
     >>> label_rows(pd.DataFrame({"x": [1, 2]}), np.array([0, 2])).n_classes
     3
     """
     frames = Partitions.of(data)
-    by_name = isinstance(y, CategoricalColumn)
+    y = Target(y, np.array(y.categories)) if isinstance(y, CategoricalColumn) else y
+    by_name = isinstance(y, Target)
     if len(frames) > 1 and (weights is not None or not (by_name or y is None)):
         raise RulekitError(
             "Weights and separate labels need the data in memory. Call compute() on the frame."
         )
     if by_name:
-        n_classes = len(y.categories)
+        n_classes = y.n_classes
     n_classes = n_classes or (1 if y is None else int(np.max(y, initial=0)) + 1)
     check_limit(n_classes, MAX_CLASSES, "classes", "Group them.")
     lengths = frames.map(len).gather()
     given = as_weights(weights, sum(lengths))
-    whole = given is None or given.dtype.kind == "i"
-    scaled, unit = (np.empty(0), 1.0) if given is None else _summable(given)
+    whole = given is None or (given.dtype.kind == "i" and not effective)
+    scaled, unit = (np.empty(0), 1.0) if given is None else _summable(given, effective)
     parts = frames.map(_rows, y, n_classes, frozen(scaled))
     return Labelled(parts, lengths, n_classes, Scale(unit, whole))
 
 
 def count_classes(part: Any, n_classes: int) -> np.ndarray:
-    """Count the classes in anything that has the ``y`` and ``weights`` of :class:`Rows`."""
+    """Count the classes in anything that has the ``y`` and ``weights`` of :class:`LabelledRows`."""
     weights = part.weights if len(part.weights) else None
     return np.bincount(part.y, weights, n_classes)[:n_classes].astype(np.float64)
 
 
-def unlabelled(frame: pd.DataFrame) -> Rows:
+def unlabelled(frame: pd.DataFrame) -> LabelledRows:
     """Take rows that are to be coded and not counted."""
-    return Rows(frame, np.full(len(frame), SKIPPED, np.uint8), np.empty(0))
+    return LabelledRows(frame, np.full(len(frame), SKIPPED, np.uint8), np.empty(0))
 
 
-def _summable(weights: np.ndarray) -> tuple[np.ndarray, float]:
+def _summable(weights: np.ndarray, effective: bool) -> tuple[np.ndarray, float]:
     """Round weights to a power of two at which every sum is exact, in whatever order it is taken.
 
     Tests of significance read a weight as a number of rows, so weights that average less than
     one (boosting makes them sum to one) are first scaled up to that average.
     """
     unit = min(1.0, float(weights[weights > 0].mean())) if len(weights) else 1.0
+    if effective and len(weights):
+        unit = float(np.average(weights, weights=weights / weights.max()))
     grain = np.spacing(2 * weights.sum() / unit)
-    if weights.dtype.kind == "i":
+    if weights.dtype.kind == "i" and not effective:
         return weights.astype(np.float64), unit
     return np.maximum(np.rint(weights / unit / grain), weights > 0) * grain, unit
 
 
-def _rows(frame: pd.DataFrame, y: Any, n_classes: int, weights: np.ndarray) -> Rows:
-    if isinstance(y, CategoricalColumn):
-        y = y.codes(column_of(frame, y.name))
-    rows = Rows(frame, np.zeros(len(frame), np.uint8) if y is None else np.asarray(y), weights)
+def _rows(frame: pd.DataFrame, y: Any, n_classes: int, weights: np.ndarray) -> LabelledRows:
+    y, amounts = (y.codes(frame), y.amounts(frame)) if isinstance(y, Target) else (y, np.empty(0))
+    rows = LabelledRows(
+        frame, np.zeros(len(frame), np.uint8) if y is None else np.asarray(y), weights, amounts
+    )
     known = rows.y < n_classes
     return rows.only(known & (weights > 0) if len(weights) else known)

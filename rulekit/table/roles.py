@@ -9,15 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import find_name
-from rulekit.core.frames import as_frame, column_of, find_columns
+from rulekit.core.frames import find_columns
 from rulekit.core.notices import Remark, notify_grouped
-from rulekit.core.partitions import is_dask
 from rulekit.core.sampling import sample_positions
 from rulekit.table import identifiers
 from rulekit.table.categories import find_categories, group_rare
-from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.tallies import Survey, Tally
-from rulekit.table.target import find_classes
 from rulekit.text.arrays import as_text
 from rulekit.text.cells import is_declared, kind_of, to_numbers, zone_of
 from rulekit.text.meanings import (
@@ -194,12 +192,13 @@ class _Judge:
         return _Role(found.column, meaning.remarks + found.remarks)
 
 
-def target_classes(data: Any, name: Hashable) -> CategoricalColumn:
-    """Return the classes of the outcome column of a frame or a Dask frame.
+def attribute_roles(table: Any, others: Collection[Hashable], **named: Any) -> Roles:
+    """Give roles to all columns but ``others``, such as the target, which options may name too.
 
-    >>> target_classes(pd.DataFrame({"Churn": ["yes", "no"]}), "churn").categories
-    ('no', 'yes')
+    >>> attribute_roles(pd.DataFrame({"a": [1, 1], "y": [0, 1]}), ["y"], numeric=["y"]).left_out
+    {'a': 'constant'}
     """
-    if is_dask(data):
-        return find_classes(data[find_name(name, data.columns, "column")])
-    return find_classes(column_of(as_frame(data), name))
+    for option in named.keys() & {"ignore", "numeric", "categorical"}:
+        named[option] = {find_name(name, table.columns, "column") for name in named[option]}
+        named[option] -= set(others)
+    return assign_roles(table[[name for name in table.columns if name not in others]], **named)

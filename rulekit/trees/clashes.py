@@ -10,7 +10,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import firsts, number_rows
 from rulekit.table.columns import Column, NumericColumn
-from rulekit.table.labelled import SKIPPED, Rows
+from rulekit.table.labelled import SKIPPED, LabelledRows
 from rulekit.trees.frequencies import frequency_tables
 from rulekit.trees.training import training_set
 
@@ -52,7 +52,7 @@ def find_clashes(X: Any, y: Any, discretizer: Any = None) -> pd.DataFrame:
     return table
 
 
-def _codes(rows: Rows, columns: list[Column], raw_numbers: bool) -> np.ndarray:
+def _codes(rows: LabelledRows, columns: list[Column], raw_numbers: bool) -> np.ndarray:
     codes = np.empty((len(columns), len(rows.y)), np.int32)
     for column, out in zip(columns, codes, strict=True):
         raw = rows.frame[column.name]

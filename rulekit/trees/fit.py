@@ -10,8 +10,8 @@ import pandas as pd
 from rulekit.core.errors import RulekitError
 from rulekit.core.sampling import scramble
 from rulekit.table.columns import CategoricalColumn, Column
-from rulekit.table.labelled import Labelled, Rows, label_rows
-from rulekit.trees.coding import Coded, code_table
+from rulekit.table.labelled import Labelled, LabelledRows, label_rows
+from rulekit.trees.coding import Coded, code_for_tree
 from rulekit.trees.flatten import node_rules
 from rulekit.trees.growth import Grown, grow
 from rulekit.trees.labelling import label_branches
@@ -34,9 +34,10 @@ def fit_tree(
 
     Rows without a class are skipped.
 
-    >>> from rulekit.table.roles import assign_roles, target_classes
+    >>> from rulekit.table.roles import assign_roles
+    >>> from rulekit.table.target import find_classes
     >>> frame = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "buys": ["no", "no", "yes", "yes"] * 5})
-    >>> columns, target = assign_roles(frame[["age"]]).columns, target_classes(frame, "buys")
+    >>> columns, target = assign_roles(frame[["age"]]).columns, find_classes(frame["buys"]).column
     >>> fit_tree(frame, columns, target).rules_.texts()
     ['IF age < 50 THEN buys = no', 'IF age >= 50 THEN buys = yes']
     """
@@ -107,7 +108,7 @@ def fit_rows(
     growing, held_out = data, pruning_set
     if settings.pruning == "reduced_error" and pruning_set is None:
         growing, held_out = (_share(data, settings, held) for held in (False, True))
-    coded = code_table(growing, columns, settings)
+    coded = code_for_tree(growing, columns, settings)
     if not coded.class_counts.any():
         raise RulekitError(f"There are no rows with a value of {target.name!r} to grow a tree on.")
     grown = grow(coded, settings)
@@ -136,11 +137,13 @@ def _share(data: Labelled, settings: TreeSettings, held: bool) -> Labelled:
     return replace(data, parts=data.parts.map(_share_part, *shared, each=firsts))
 
 
-def _share_part(rows: Rows, first: int, share: float, seed: int, held: bool) -> Rows:
+def _share_part(
+    rows: LabelledRows, first: int, share: float, seed: int, held: bool
+) -> LabelledRows:
     numbers = first + np.arange(len(rows.y))
     # The first row always stays, so that the tiniest table has something to grow on.
     return rows.only(((scramble(numbers, seed) < share * 2**64) & (numbers > 0)) == held)
 
 
-def _count_ends(rows: Rows, tree: Tree) -> np.ndarray:
+def _count_ends(rows: LabelledRows, tree: Tree) -> np.ndarray:
     return rows.tally(tree.nodes(rows.frame), *tree.class_counts.shape)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from rulekit.core.frames import column_of
-from rulekit.discretize.binning import add_each
-from rulekit.discretize.columns import bin_numeric
+from rulekit.discretize.binning import add_each, bin_numeric
 from rulekit.table.columns import CategoricalColumn, Column
-from rulekit.table.labelled import Labelled, Rows
+from rulekit.table.labelled import Labelled, LabelledRows
 from rulekit.trees.cuts import MultiwayCuts
 
 
@@ -29,7 +28,9 @@ def frequency_tables(
     return cut, tables
 
 
-def _tally(rows: Rows, columns: Sequence[CategoricalColumn], n_classes: int) -> list[np.ndarray]:
+def _tally(
+    rows: LabelledRows, columns: Sequence[CategoricalColumn], n_classes: int
+) -> list[np.ndarray]:
     return [
         rows.tally(c.codes(column_of(rows.frame, c.name)), c.unseen_code + 1, n_classes)
         for c in columns

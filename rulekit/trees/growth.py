@@ -14,10 +14,11 @@ from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
 from rulekit.core.threads import spans, thread_map
 from rulekit.discretize.groups import threads_for
+from rulekit.table.coded import CodedTable
 from rulekit.table.labelled import SKIPPED
 from rulekit.trees._routes import Routes, fill_histograms
 from rulekit.trees._search import Found, NodeRows, Policy
-from rulekit.trees.coding import Block, Coded
+from rulekit.trees.coding import Coded
 from rulekit.trees.routes import gather_rows, make_routes, moved, slots_of
 from rulekit.trees.search import search_histograms, search_rows
 from rulekit.trees.settings import TreeSettings
@@ -170,16 +171,16 @@ class _Grower:
             nodes, places = self._open(children), moved(codes, places, routes)
 
 
-def _at_root(block: Block) -> np.ndarray:
+def _at_root(block: CodedTable) -> np.ndarray:
     return -(block.y == SKIPPED).astype(np.int32)
 
 
-def _advance(block: Block, places: np.ndarray, routes: Routes) -> np.ndarray:
+def _advance(block: CodedTable, places: np.ndarray, routes: Routes) -> np.ndarray:
     return moved(block.codes, places, routes)
 
 
 def _count(
-    block: Block, places: np.ndarray, slots: np.ndarray, starts: np.ndarray, n_classes: int
+    block: CodedTable, places: np.ndarray, slots: np.ndarray, starts: np.ndarray, n_classes: int
 ) -> np.ndarray:
     rows, offsets = gather_rows(places, slots)
     y, weights = block.y[rows], block.weights[rows] if len(block.weights) else block.weights
@@ -194,7 +195,7 @@ def _count(
     return histograms
 
 
-def _take(block: Block, places: np.ndarray, slots: np.ndarray) -> list[np.ndarray]:
+def _take(block: CodedTable, places: np.ndarray, slots: np.ndarray) -> list[np.ndarray]:
     """Return the codes, classes, weights and places of the rows in nodes that have a slot."""
     arrays = [block.codes, block.y, block.weights, places]
     if len(slots) == 2:  # the tree is still its root, so there is nothing to leave behind

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from rulekit.discretize.coding import code_rows
 from rulekit.table.columns import Column, Condition, NumericColumn
 from rulekit.table.labelled import unlabelled
 from rulekit.trees._routes import Routes
-from rulekit.trees.coding import code_part
 from rulekit.trees.routes import make_routes, moved
 
 
@@ -37,8 +37,7 @@ class Router:
         return cls(list(columns.values()), routes)
 
     def nodes(self, frame: pd.DataFrame) -> np.ndarray:
-        cuts = [np.array(c.cuts) for c in self.columns if isinstance(c, NumericColumn)]
-        codes = code_part(unlabelled(frame), self.columns, cuts, 0).codes
+        codes = code_rows(unlabelled(frame), self.columns).codes
         return moved(codes, np.zeros(len(frame), np.int32), self.routes)
 
 

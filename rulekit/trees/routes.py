@@ -11,11 +11,6 @@ from rulekit.trees._routes import Routes, descend, rows_by_slot
 _ROWS_A_TASK = 2**17
 
 
-def code_type(widest: int) -> type:
-    """Return the type for codes below ``widest``. There are two, as each compiles the kernels."""
-    return np.uint8 if widest <= 256 else np.uint32
-
-
 def make_routes(
     n_nodes: int, owners: np.ndarray, columns: np.ndarray, ranges: np.ndarray
 ) -> Routes:

@@ -7,8 +7,8 @@ import numpy as np
 from rulekit.core.kernels import frozen
 from rulekit.core.threads import thread_map
 from rulekit.discretize.groups import threads_for
+from rulekit.table.coded import code_type
 from rulekit.trees._search import MULTIWAY, Found, Layout, NodeRows, Policy, Work, search
-from rulekit.trees.routes import code_type
 
 _CELLS_A_TASK = 2**19
 _SMALL = np.arange(2**14)

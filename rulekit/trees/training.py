@@ -1,7 +1,7 @@
 """Taking ``X`` and ``y`` as callers hold them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,13 @@ import pandas as pd
 
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import as_frame
-from rulekit.core.limits import MAX_CLASSES, check_limit
-from rulekit.core.notices import notify, notify_grouped
-from rulekit.core.partitions import Partitions, is_dask
-from rulekit.table.categories import find_categories
+from rulekit.core.notices import notify
+from rulekit.core.partitions import is_dask
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.labelled import Labelled, label_rows
 from rulekit.table.roles import assign_roles
-from rulekit.table.tallies import Tally
-from rulekit.text.cells import kind_of, plain
+from rulekit.table.target import count_values, find_classes
+from rulekit.text.cells import kind_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +82,7 @@ def _free_name(name: Hashable, taken: pd.Index) -> Hashable:
 
 
 def _find_classes(y: Any, name: Hashable) -> tuple[CategoricalColumn, np.ndarray]:
-    tally, n_rows = Partitions.of(y).map(_tally).sum(lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    tally = count_values(y)
     if kind_of(tally.values) == "numbers" and not isinstance(y.dtype, pd.CategoricalDtype):
         numbers = tally.values.to_numpy(float, na_value=0)
         if not np.isfinite(numbers).all() or (numbers != np.rint(numbers)).any():
@@ -92,31 +90,7 @@ def _find_classes(y: Any, name: Hashable) -> tuple[CategoricalColumn, np.ndarray
                 f"The target {name!r} is continuous, but a class is needed for each row. "
                 "Cut it into ranges first, or give its values as text."
             )
-    check_limit(len(tally), 10 * MAX_CLASSES, "different values in the target", "Group them.")
-    found = find_categories(name, tally, None)
-    if not found.counts:
-        raise RulekitError(f"The target {name!r} has no values. Give each row its class.")
-    notify_grouped((name, remark) for remark in found.remarks)
-    if n_missing := n_rows - sum(found.counts):
-        notify(f"Skipped {n_missing:,} of {n_rows:,} rows: they have no value of {name!r}.")
-    return _in_sorted_order(found.column, tally.values.tolist(), y.dtype)
-
-
-def _tally(y: pd.Series) -> tuple[Tally, int]:
-    return Tally.of(y), len(y)
-
-
-def _in_sorted_order(
-    column: CategoricalColumn, values: list[Any], dtype: Any
-) -> tuple[CategoricalColumn, np.ndarray]:
-    pairs = zip(column.categories, column.spellings, strict=True)
-    labels = [spelt[spelt.index(label) if label in spelt else 0] for label, spelt in pairs]
-    order = sorted(range(len(labels)), key=lambda k: (isinstance(labels[k], str), labels[k]))
-    categories, spellings = (
-        tuple(v[k] for k in order) for v in (column.categories, column.spellings)
-    )
-    # A column keeps intervals, dates and the like as text, but predictions must equal ``y``.
-    given = {plain(value): value for value in values}
-    native = isinstance(dtype, np.dtype) and dtype.kind != "O"
-    classes = pd.Series([given[labels[k]] for k in order], dtype=dtype if native else None)
-    return replace(column, categories=categories, spellings=spellings), classes.to_numpy()
+    target = find_classes(y, name, tally=tally)
+    if n_missing := len(y) - tally.counts.sum():
+        notify(f"Skipped {n_missing:,} of {len(y):,} rows: they have no value of {name!r}.")
+    return target.classes, target.labels

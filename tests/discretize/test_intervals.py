@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import KBinsDiscretizer
 
 import rulekit as rk
-from rulekit.discretize.columns import cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.discretize.groups import equal_count_edges
 from rulekit.discretize.rounding import roundest
 from rulekit.table.columns import NumericColumn

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rulekit as rk
+from rulekit.discretize.targets import find_target
 from rulekit.table.columns import NumericColumn
-from rulekit.table.roles import assign_roles, target_classes
+from rulekit.table.roles import assign_roles
 
 WORDS = ["red", "None", "O'Brien", "a,b", 'say "hi"', "x;y", "two\nlines", "Zoë", "a|b", "=1+1"]
 PIECES = [*',,,;\t|"\n\n\n\r ?-.%$(){}\0é01x', "12", "1,234", "1.5", "NA", "id", "Total", "1/2/24"]
@@ -119,8 +120,8 @@ def test_any_column_gets_a_role_or_is_refused(data, kinds, cast):
     with suppress(rk.RulekitError):
         check_roles(raw.to_frame("x"))
     with suppress(rk.RulekitError):
-        column = target_classes(raw.to_frame("x"), "x")
-        assert set(column.codes(raw)) - {column.missing_code} == set(range(len(column.categories)))
+        column = find_target(raw.to_frame("x"), "x").column
+        assert set(column.codes(raw)) - {column.missing_code} == set(range(column.missing_code))
 
 
 def check_roles(frame):
@@ -135,6 +136,6 @@ def check_roles(frame):
             raise AssertionError("a role must fit the rows it was made from") from error
         assert (codes[raw.isna().to_numpy()] == column.missing_code).all()
         if not isinstance(column, NumericColumn):
-            assert set(codes) - {column.missing_code} == set(range(len(column.categories)))
+            assert set(codes) - {column.missing_code} == set(range(column.missing_code))
         elif column.notation is None:
             np.testing.assert_array_equal(codes == column.missing_code, raw.isna())

@@ -16,9 +16,10 @@ import rulekit as rk
 from rulekit import cli
 from rulekit.cli.options import Categorical, Ignore
 from rulekit.cli.reading import Source, reads_file
+from rulekit.discretize.targets import find_target
 from rulekit.read.grids import ReadOptions
 from rulekit.read.many_files import read_many_lines
-from rulekit.table.roles import assign_roles, target_classes
+from rulekit.table.roles import assign_roles
 
 HEADER = "n;fee;day;zip;kind;paid\n"
 # The first part alone would get other types: whole numbers, ambiguous fees and dates, no codes.
@@ -101,8 +102,8 @@ def test_roles_from_a_sample_equal_those_in_memory(monkeypatch):
     here, there = assign_roles(frame), assign_roles(parts)
     assert here.left_out == there.left_out and len(here.columns) == 5
     assert list(map(asdict, here.columns)) == list(map(asdict, there.columns))
-    column = target_classes(frame, "reply")
-    assert asdict(target_classes(parts, "REPLY")) == asdict(column)
+    column = find_target(frame, "reply").column
+    assert asdict(find_target(parts, "REPLY").column) == asdict(column)
 
 
 def invoke(*arguments):

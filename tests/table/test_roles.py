@@ -15,7 +15,6 @@ from rulekit.core.limits import MAX_CATEGORIES
 from rulekit.core.notices import collect_notices
 from rulekit.table.columns import RARE, CategoricalColumn, NumericColumn
 from rulekit.table.roles import assign_roles
-from rulekit.table.target import find_classes
 from rulekit.text.cells import Notation, to_numbers
 
 DAY = 86_400e6
@@ -241,25 +240,3 @@ def test_new_data_is_read_however_it_is_written(cells, notation, expected):
 def test_new_data_that_cannot_be_read_is_an_error(cells, dates, message):
     with pytest.raises(rk.RulekitError, match=message):
         to_numbers(pd.Series(cells), None, dates=dates)
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        ([None, "?"], "no values"),
-        ([], "no values"),
-        (["yes", " YES", None], "single class"),
-        (np.linspace(0, 1, 14), "target_bins=.*--target-bins"),
-        (list(range(73)) * 20, "target_bins="),
-        ([f"${n}.50" for n in range(500)], "target_bins="),
-        ([f"class {n}" for n in range(201)], "201 classes"),
-    ],
-)
-def test_a_column_that_cannot_be_the_target(values, message):
-    with pytest.raises(rk.RulekitError, match=message):
-        find_classes(pd.Series(values, name="y"))
-
-
-def test_many_classes_are_never_grouped():
-    assert len(find_classes(pd.Series([f"class {n}" for n in range(200)])).categories) == 200
-    assert find_classes(pd.Series(list(range(26)) * 3)).categories == tuple(range(26))

@@ -1,0 +1,93 @@
+"""The coded table: small integer codes, on which every later stage works."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.labelled import no_values
+
+# Neighbouring cuts select nearly the same rows, so the best of all a column's cuts is about as
+# lucky as the best of this many unrelated ones (Miller and Siegmund 1982).
+_DISTINCT_CUTS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class CodedTable:
+    """A table, or one partition of it. A numeric column's cuts are the edges of its codes.
+
+    >>> age = NumericColumn("age", cuts=(30, 45))
+    >>> table = CodedTable([age], np.array([[0, 1, 2, 3]], np.uint8), np.zeros(4, np.uint8))
+    >>> table.holds(Condition(age, interval=(30, math.inf))).tolist()
+    [False, True, True, False]
+    """
+
+    columns: Sequence[Column]
+    codes: np.ndarray  # columns x rows
+    y: np.ndarray  # uint8: each row's class, or SKIPPED if it takes no part
+    weights: np.ndarray = field(default_factory=no_values)  # empty where every row counts once
+    amounts: np.ndarray = field(default_factory=no_values)  # empty unless the target is one
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __sizeof__(self) -> int:
+        # Dask plans its memory by this.
+        return sum(array.nbytes for array in (self.codes, self.y, self.weights, self.amounts))
+
+    def take(self, rows: np.ndarray) -> "CodedTable":
+        arrays = (self.codes, self.y, self.weights, self.amounts)
+        taken = (array.take(rows, axis=-1) if array.shape[-1] else array for array in arrays)
+        return CodedTable(self.columns, *taken)
+
+    @cached_property
+    def positions(self) -> dict[Hashable, int]:
+        return {column.name: j for j, column in enumerate(self.columns)}
+
+    def holds(self, condition: Condition) -> np.ndarray:
+        """Mark the rows that meet a condition, whose cuts must be among the table's."""
+        j = self.positions[condition.name]
+        codes = sorted(replace(condition, column=self.columns[j]).codes)
+        if codes and codes[-1] - codes[0] < len(codes):  # a run, which needs no look-up
+            return self.codes[j] - self.codes.dtype.type(codes[0]) <= codes[-1] - codes[0]
+        wanted = np.zeros(self.columns[j].missing_code + 2, bool)
+        wanted[codes] = True
+        return wanted.take(self.codes[j])
+
+    def bits(self, conditions: Sequence[Condition]) -> np.ndarray:
+        """Return the rows of each condition as a bitset: conditions x words."""
+        bits = np.zeros((len(conditions), -(-len(self) // 64)), np.uint64)
+        for condition, octets in zip(conditions, bits.view(np.uint8), strict=True):
+            octets[: -(-len(self) // 8)] = np.packbits(self.holds(condition), bitorder="little")
+        return bits
+
+    @cached_property
+    def prices(self) -> np.ndarray:
+        """What it takes to name a condition on each column: the log of the choices made.
+
+        The best of ``m`` useless conditions has a p-value near ``1 / m``, so this is also the
+        evidence, in nats, that a search gets for nothing.
+        """
+        return np.log([len(self.columns) * _choices(column) for column in self.columns])
+
+    def price(self, condition: Condition) -> float:
+        """Price one condition. A second end or a further value is one more choice in its column."""
+        j = self.positions[condition.name]
+        parts = len(condition.values) + sum(map(math.isfinite, condition.interval or ()))
+        further = max(parts - 1, 0) * math.log(max(_choices(self.columns[j]) / 2, 1))
+        return self.prices[j] + further + math.log(2) * bool(parts and condition.missing)
+
+
+def _choices(column: Column) -> int:
+    """Count the simplest conditions on a column: each value or cut, and its opposite."""
+    if isinstance(column, NumericColumn):
+        return 2 * max(min(len(column.cuts), _DISTINCT_CUTS), 1)
+    return 2 if len(column.categories) <= 2 else 2 * len(column.categories)
+
+
+def code_type(widest: int) -> type:
+    """Return the type for codes below ``widest``. There are two, as each compiles the kernels."""
+    return np.uint8 if widest <= 256 else np.uint32
