@@ -26,7 +26,7 @@ from rulekit.mining.buffers import (
     WORDS,
     WORK_A_CALL,
     Batch,
-    Found,
+    Harvest,
     Stack,
 )
 
@@ -181,7 +181,7 @@ def _stands_out(goal: Goal, n_antecedent: float, n_both: float, size: float, hit
 
 
 @subroutine
-def _record(path: np.ndarray, n_both: int, n_antecedent: int, c: np.intp, found: Found) -> None:
+def _record(path: np.ndarray, n_both: int, n_antecedent: int, c: np.intp, found: Harvest) -> None:
     row, start = found.used[N_FOUND], found.used[N_RANKS]
     for k in range(len(path)):
         found.ranks[start + k] = path[k]
@@ -192,7 +192,7 @@ def _record(path: np.ndarray, n_both: int, n_antecedent: int, c: np.intp, found:
 
 @subroutine
 def _visit(
-    place: Place, stack: Stack, space: Space, goal: Goal, heap: np.ndarray, found: Found
+    place: Place, stack: Stack, space: Space, goal: Goal, heap: np.ndarray, found: Harvest
 ) -> int:
     """Judge the newest antecedent's rules. Return how many consequents a superset may predict."""
     depth = stack.state[DEPTH]
@@ -266,7 +266,7 @@ def _descend(ranks: np.ndarray, slot: np.intp, stack: Stack, space: Space, goal:
 
 @lean_kernel
 def search_rules(
-    batch: Batch, stack: Stack, found: Found, space: Space, goal: Goal, memory: Memory
+    batch: Batch, stack: Stack, found: Harvest, space: Space, goal: Goal, memory: Memory
 ) -> None:
     """Find the rules that meet the goal and are not below the heap's worst entry.
 

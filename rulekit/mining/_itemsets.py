@@ -26,7 +26,7 @@ from rulekit.mining.buffers import (
     WORDS,
     WORK_A_CALL,
     Batch,
-    Found,
+    Harvest,
     Stack,
 )
 
@@ -51,7 +51,7 @@ def _start(batch: Batch, head: np.ndarray, stack: Stack) -> None:
 
 
 @lean_kernel
-def search_all(batch: Batch, stack: Stack, found: Found, wanted: Wanted) -> None:
+def search_all(batch: Batch, stack: Stack, found: Harvest, wanted: Wanted) -> None:
     """Find every frequent itemset, in dictionary order of descending ranks.
 
     Only an itemset's last rank is written: the rest is the latest itemset that is one shorter.
@@ -175,7 +175,7 @@ def _look_ahead(
 
 
 @lean_kernel
-def search_closed(batch: Batch, stack: Stack, found: Found, wanted: Wanted) -> None:
+def search_closed(batch: Batch, stack: Stack, found: Harvest, wanted: Wanted) -> None:
     """Find the closed itemsets, or the maximal ones."""
     state, used, work = stack.state, found.used, 0
     while state[PROJECTION] < len(batch.heads):

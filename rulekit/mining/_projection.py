@@ -22,7 +22,7 @@ BLOCK = 2**15  # entries gathered at a time, which stay in the cache
 _EVERY_PLANE = -1
 
 
-class Rows(NamedTuple):
+class RankedRows(NamedTuple):
     """The data both ways round: the ascending ranks of each row, and the rows of each rank."""
 
     offsets: np.ndarray
@@ -52,7 +52,7 @@ class View(NamedTuple):
 
 
 @subroutine
-def _gather(rows: Rows, held: int, stop: int, last: int, plane: int, scratch: Scratch) -> Any:
+def _gather(rows: RankedRows, held: int, stop: int, last: int, plane: int, scratch: Scratch) -> Any:
     """Copy the ranks up to ``last`` of the rows from ``holders[held]`` on, until the block is full.
 
     Loops over a flat block do not mispredict the end of every row. Only rows whose weight has a bit
@@ -80,7 +80,7 @@ def _gather(rows: Rows, held: int, stop: int, last: int, plane: int, scratch: Sc
 
 
 @subroutine
-def _frequent_with(rows: Rows, root: int, last: int, min_count: int, scratch: Scratch) -> Any:
+def _frequent_with(rows: RankedRows, root: int, last: int, min_count: int, scratch: Scratch) -> Any:
     """Put first in ``touched`` the ranks up to ``last`` that are frequent with the root.
 
     Return how many, and the entries in the block if it holds all of the root's rows; else 0.
@@ -131,7 +131,7 @@ def _shell_sort(values: np.ndarray) -> None:
 
 
 @subroutine
-def _lay_planes(rows: Rows, root: int, planes: np.ndarray) -> int:
+def _lay_planes(rows: RankedRows, root: int, planes: np.ndarray) -> int:
     """Give each bit of the weights a run of whole words, and return how many words there are.
 
     A row of weight 5 gets one place among the rows that count once, and one among those that
@@ -156,7 +156,7 @@ def _lay_planes(rows: Rows, root: int, planes: np.ndarray) -> int:
 
 @subroutine
 def _fill(
-    rows: Rows, root: int, ranks: np.ndarray, gathered: int, scratch: Scratch, out: np.ndarray
+    rows: RankedRows, root: int, ranks: np.ndarray, gathered: int, scratch: Scratch, out: np.ndarray
 ) -> None:
     """Write the shifts, and then the bitset of each of the ascending ``ranks``."""
     words, starts, row_end = len(out) // (len(ranks) + 1), scratch.starts, len(scratch.starts) - 1
@@ -187,7 +187,7 @@ def _fill(
 
 @lean_kernel
 def project(
-    rows: Rows, roots: np.ndarray, view: View, scratch: Scratch, batch: Batch
+    rows: RankedRows, roots: np.ndarray, view: View, scratch: Scratch, batch: Batch
 ) -> tuple[int, int]:
     """Project the first few ``roots``, which must be frequent.
 
@@ -226,7 +226,7 @@ def project(
 
 @kernel
 def count_given(
-    rows: Rows, offsets: np.ndarray, ranks: np.ndarray, scratch: Scratch, out: np.ndarray
+    rows: RankedRows, offsets: np.ndarray, ranks: np.ndarray, scratch: Scratch, out: np.ndarray
 ) -> None:
     """Count itemsets, each a list of descending ranks. Neighbours share their root's projection."""
     first = 0

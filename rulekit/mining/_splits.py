@@ -11,7 +11,7 @@ import numpy as np
 from rulekit.core.kernels import lean_kernel, subroutine
 
 
-class Table(NamedTuple):
+class ItemsetIndex(NamedTuple):
     """Itemsets, and an open-addressed hash table of their positions."""
 
     offsets: np.ndarray
@@ -34,7 +34,7 @@ class Limits(NamedTuple):
     n_rows: float = 1.0
 
 
-class Output(NamedTuple):
+class SplitBuffers(NamedTuple):
     """With no room in it, rules are only counted."""
 
     positions: np.ndarray  # int32, 3 x rules: the itemset, antecedent and consequent, or -1
@@ -45,7 +45,7 @@ class Output(NamedTuple):
 
 
 @subroutine
-def _cell_of(table: Table, key: np.uint64) -> np.uint64:
+def _cell_of(table: ItemsetIndex, key: np.uint64) -> np.uint64:
     mask = np.uint64(len(table.cells) - 1)
     cell = key & mask
     while table.cells[cell] >= 0 and table.keys[np.uint32(table.cells[cell])] != key:
@@ -54,7 +54,7 @@ def _cell_of(table: Table, key: np.uint64) -> np.uint64:
 
 
 @lean_kernel
-def index_itemsets(table: Table) -> bool:
+def index_itemsets(table: ItemsetIndex) -> bool:
     """Fill in the keys and the cells. Return False if two itemsets have one key."""
     for i in range(len(table.keys)):
         key = np.uint64(0)
@@ -70,7 +70,7 @@ def index_itemsets(table: Table) -> bool:
 
 
 @subroutine
-def _write(ids: np.ndarray, picked: np.ndarray, cursor: np.ndarray, out: Output) -> None:
+def _write(ids: np.ndarray, picked: np.ndarray, cursor: np.ndarray, out: SplitBuffers) -> None:
     left, right, start = out.antecedent_ids[cursor[1] :], out.consequent_ids[cursor[2] :], 0
     for k in range(len(picked) + 1):
         stop = picked[k] if k < len(picked) else len(ids)
@@ -85,12 +85,12 @@ def _write(ids: np.ndarray, picked: np.ndarray, cursor: np.ndarray, out: Output)
 
 @lean_kernel
 def split(
-    table: Table,
+    table: ItemsetIndex,
     task: np.ndarray,
     limits: Limits,
     picked: np.ndarray,
     cursor: np.ndarray,
-    out: Output,
+    out: SplitBuffers,
 ) -> None:
     """Split the itemsets from ``task[0]`` to ``task[1]``, giving up past ``task[2]`` rules.
 

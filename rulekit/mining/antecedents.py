@@ -13,7 +13,7 @@ from rulekit.core.ragged import Ragged
 from rulekit.mining import _antecedents as kernels
 from rulekit.mining._antecedents import Goal, Memory, Space, search_rules
 from rulekit.mining.buffers import N_ITEMS, ROOT, WORDS, Batch
-from rulekit.mining.running import Batches, Budget, Search, Step, run_search
+from rulekit.mining.running import Batches, Budget, RootedSearch, Step, run_search
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
 from rulekit.table.vocabulary import Conditions, Vocabulary
 
@@ -39,7 +39,7 @@ class Sides:
     min_counts: np.ndarray  # for each consequent, the least n_both
 
 
-class Rules(NamedTuple):
+class CountedSides(NamedTuple):
     """Rules as the search finds them, with whole counts."""
 
     antecedents: Ragged
@@ -86,7 +86,7 @@ def find_rules(
     goal: Goal,
     bar: Bar,
     budget: Budget,
-) -> Rules:
+) -> CountedSides:
     """Search the projections in which the id ``order[r]`` has rank ``r``."""
     ranks = slots_of(order, len(sides.columns))
     sides = _by_first_rank(sides, ranks)
@@ -100,7 +100,7 @@ def find_rules(
         memory = Memory(np.tile(bar.floor, (bar.k + 1, 1)), np.zeros(len(order), np.int32))
         return lambda batch, stack, found: search_rules(batch, stack, found, space, goal, memory)
 
-    search = Search(batches, step, np.flatnonzero(viable), max(len(sides.consequents), 1))
+    search = RootedSearch(batches, step, np.flatnonzero(viable), max(len(sides.consequents), 1))
     found = run_search(search, budget)
     n_both, n_antecedent, which = found.figures.T.copy()
     antecedents = Ragged.from_lengths(found.lengths, order[found.ranks])
@@ -108,7 +108,7 @@ def find_rules(
     shifts = antecedents.owners * len(ranks)
     antecedents.ids[:] = np.sort(shifts + antecedents.ids) - shifts
     consequents = sides.consequents.take(which)
-    return Rules(antecedents, consequents, n_antecedent, sides.n_consequent[which], n_both)
+    return CountedSides(antecedents, consequents, n_antecedent, sides.n_consequent[which], n_both)
 
 
 def _by_first_rank(sides: Sides, ranks: np.ndarray) -> Sides:

@@ -5,21 +5,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from rulekit.core.errors import RulekitError, TooManyResults, check_choice, check_whole
 from rulekit.core.id_lists import list_numbers, sorted_within
 from rulekit.core.limits import MAX_RESULTS
-from rulekit.core.ragged import Ragged
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.mining.antecedents import Bar
-from rulekit.mining.constrained import Problem, search_database
-from rulekit.mining.constraints import constrain
-from rulekit.mining.derived import rules_within
-from rulekit.mining.frequent import KINDS, Query, find_itemsets
+from rulekit.mining.constrained import MEASURES, best_rules, search_database
+from rulekit.mining.constraints import (
+    KINDS,
+    Problem,
+    Query,
+    checked_budget,
+    checked_limits,
+    constrain,
+)
+from rulekit.mining.database import Database, finished, why_nothing
+from rulekit.mining.frequent import find_itemsets
+from rulekit.mining.identity import rule_numbers
 from rulekit.mining.loading import load_database
-from rulekit.mining.productive import is_productive
-from rulekit.mining.results import finished, why_nothing
-from rulekit.mining.settings import checked_budget, checked_limits
+from rulekit.mining.splits import rules_within
 from rulekit.mining.tables import TableOptions
-from rulekit.mining.top_k import MEASURES, best_rules
 from rulekit.rules.ruleset import RuleSet
 
 
@@ -148,5 +155,29 @@ def _sifted(problem: Problem, itemsets: Ragged | None, rules: RuleSet) -> RuleSe
             list_numbers(Ragged.concat([itemsets, unions]))[len(itemsets) :] < len(itemsets)
         ]
     if problem.productive:
-        rules = rules[is_productive(rules, problem.database, problem.budget.n_jobs)]
+        rules = rules[_is_productive(rules, problem.database, problem.budget.n_jobs)]
     return rules
+
+
+def _is_productive(rules: RuleSet, database: Database, n_jobs: int | None) -> np.ndarray:
+    """Compare each rule with those on every proper subset of its antecedent, even the empty one."""
+    if not len(rules):
+        return np.zeros(0, bool)
+    simpler = _best_simpler(rules.antecedents, rules.consequents, database, n_jobs)
+    return rules.measure("confidence") > simpler
+
+
+def _best_simpler(
+    antecedents: Ragged, consequents: Ragged, database: Database, n_jobs: int | None
+) -> np.ndarray:
+    """Go down one length at a time, so that a subset which many rules share is counted once."""
+    shorter, outcomes = antecedents.dropping_one(), consequents.take(antecedents.owners)
+    numbers = rule_numbers(shorter, outcomes)
+    shorter, outcomes = shorter.take(firsts(numbers)), outcomes.take(firsts(numbers))
+    lists = Ragged.concat([shorter, shorter.joined(outcomes)])
+    n_antecedent, n_both = database.count(lists, n_jobs).reshape(2, -1)
+    best = n_both / n_antecedent
+    if len(more := np.flatnonzero(shorter.lengths)):
+        below = _best_simpler(shorter.take(more), outcomes.take(more), database, n_jobs)
+        best[more] = np.maximum(best[more], below)
+    return np.maximum.reduceat(best[numbers], antecedents.offsets[:-1])

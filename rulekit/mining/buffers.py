@@ -12,7 +12,7 @@ import numpy as np
 ROOT, FIRST_ITEM, N_ITEMS, FIRST_WORD, WORDS = range(5)
 # The columns of Stack.levels.
 CURSOR, STOP, KEPT, COUNT, LENGTH, N_LIVE, UNMET = range(7)
-# The entries of Stack.state, and of Found.used.
+# The entries of Stack.state, and of Harvest.used.
 PROJECTION, DEPTH = range(2)
 N_FOUND, N_RANKS = range(2)
 
@@ -66,7 +66,7 @@ class Stack(NamedTuple):
         return Stack._make([self.state, *deeper, self.path])
 
 
-class Found(NamedTuple):
+class Harvest(NamedTuple):
     """Itemsets or antecedents, in the order in which they were found."""
 
     used: np.ndarray  # int64: how many, and how many ranks
@@ -75,19 +75,19 @@ class Found(NamedTuple):
     figures: np.ndarray  # int64: a count each; for rules, n_both, n_antecedent and the consequent
 
     @classmethod
-    def with_capacity(cls, n_found: int, n_ranks: int, n_figures: int) -> "Found":
+    def with_capacity(cls, n_found: int, n_ranks: int, n_figures: int) -> "Harvest":
         lengths, ranks = np.empty(n_found, np.int32), np.empty(n_ranks, np.int32)
         return cls(np.zeros(2, np.int64), lengths, ranks, np.empty((n_found, n_figures), np.int64))
 
     @classmethod
-    def concat(cls, pieces: list["Found"], n_figures: int) -> "Found":
+    def concat(cls, pieces: list["Harvest"], n_figures: int) -> "Harvest":
         used, *arrays = zip(cls.with_capacity(0, 0, n_figures), *pieces, strict=True)
         return cls._make([sum(used), *map(np.concatenate, arrays)])
 
-    def drain(self) -> "Found":
+    def drain(self) -> "Harvest":
         """Copy out what was found, and make room for more."""
         used = self.used.copy()
         self.used[:] = 0
         rows, ranks = slice(used[N_FOUND]), slice(used[N_RANKS])
         copies = self.lengths[rows].copy(), self.ranks[ranks].copy(), self.figures[rows].copy()
-        return Found(used, *copies)
+        return Harvest(used, *copies)

@@ -1,31 +1,30 @@
-"""One search of a database for rules under constraints, in one partition or in many."""
+"""Searching a database for the rules that meet constraints, or for the exact best of them."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from rulekit.core.errors import TooManyResults
-from rulekit.core.ragged import Ragged, firsts
-from rulekit.mining._antecedents import EXTRA_CASES, Goal
+from rulekit.core.ragged import Ragged
+from rulekit.mining._antecedents import CONFIDENCE, EXTRA_CASES, LIFT, Goal, score
 from rulekit.mining._projection import View
-from rulekit.mining._splits import Limits
 from rulekit.mining.antecedents import (
     NO_FLOOR,
     Bar,
-    Rules,
+    CountedSides,
     Sides,
     column_numbers,
     find_rules,
     unprojected,
 )
-from rulekit.mining.constraints import Side
+from rulekit.mining.constraints import Problem, Query
 from rulekit.mining.database import Database
-from rulekit.mining.derived import strong
-from rulekit.mining.frequent import Query, find_itemsets
-from rulekit.mining.identity import rule_numbers, rule_order
+from rulekit.mining.frequent import find_itemsets
+from rulekit.mining.identity import rule_order
+from rulekit.mining.partitioned import pooled, search_partitions
 from rulekit.mining.parts import Part, ranked_rows
 from rulekit.mining.projection import projector
 from rulekit.mining.running import Budget
@@ -35,49 +34,20 @@ from rulekit.rules.ruleset import RuleSet
 _DENSE = 1 / 64
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Which rules are wanted, apart from their least count."""
-
-    database: Database
-    antecedent: Side
-    consequent: Side
-    limits: Limits
-    productive: bool
-    measure: int
-    budget: Budget
-
-    @property
-    def goal(self) -> Goal:
-        limits = self.limits
-        lengths = limits.min_length, limits.max_length
-        thresholds = limits.min_confidence, limits.min_lift
-        required = self.antecedent.required
-        return Goal(
-            limits.n_rows, *lengths, required, *thresholds, self.productive, 0.0, self.measure
-        )
-
-
-class _Task(NamedTuple):
-    min_count: int
-    bar: Bar
-
-
 def search_database(problem: Problem, min_count: int, bar: Bar) -> RuleSet:
     """Return the rules that reach ``bar`` and perhaps more, by consequent and then antecedent.
 
     With ``productive``, some that are not productive remain.
     """
     sides = _sides(problem, min_count)
-    database = problem.database.pooled(min_count)
+    database = pooled(problem.database, min_count)
     order = _order(database, sides, min_count)
     if len(database.parts) > 1:
-        rules = _search_partitions(
-            replace(problem, database=database), order, sides, _Task(min_count, bar)
-        )
+        problem = replace(problem, database=database)
+        rules = search_partitions(_search_part, problem, order, sides, (min_count, bar))
     else:
         shared = order, sides, problem.goal, problem.budget
-        found = database.parts.map(_search_part, _Task(min_count, bar), *shared).gather()[0]
+        found = database.parts.map(_search_part, (min_count, bar), *shared).gather()[0]
         rules = found.as_set(database.vocabulary, database.total)
     return rules[rule_order(rules)]
 
@@ -122,53 +92,63 @@ def _order(database: Database, sides: Sides, min_count: int) -> np.ndarray:
 
 
 def _search_part(
-    part: Part, task: _Task, order: np.ndarray, sides: Sides, goal: Goal, budget: Budget
-) -> Rules:
-    order = order[part.counts[order] >= task.min_count]
+    part: Part, task: tuple[int, Bar], order: np.ndarray, sides: Sides, goal: Goal, budget: Budget
+) -> CountedSides:
+    min_count, bar = task
+    order = order[part.counts[order] >= min_count]
     if part.weights is None and (part.counts[order] >= _DENSE * len(part)).all():
         block = np.zeros((len(order) + 1, -(-len(part) // 64)), np.uint64)
         part.write_bits(order, block[1:])
         batches = partial(unprojected, block)
     else:
-        batches = partial(projector, ranked_rows(part, order), View(task.min_count, True, 1))
-    sides = replace(sides, min_counts=np.full(len(sides.consequents), task.min_count))
-    return find_rules(batches, order, sides, goal, task.bar, budget)
+        batches = partial(projector, ranked_rows(part, order), View(min_count, True, 1))
+    sides = replace(sides, min_counts=np.full(len(sides.consequents), min_count))
+    return find_rules(batches, order, sides, goal, bar, budget)
 
 
-def _search_partitions(problem: Problem, order: np.ndarray, sides: Sides, task: _Task) -> RuleSet:
-    """Search each partition for candidates, then count those in all.
+MEASURES = {"extra_cases": EXTRA_CASES, "lift": LIFT, "confidence": CONFIDENCE}
+_SEED_LENGTH = 2
 
-    Hits add up over partitions, and so do extra cases when each uses the overall base rate. So a
-    rule that reaches either in all reaches its share of it in some partition.
+
+def best_rules(
+    problem: Problem, min_count: int, k: int, keep: Callable[[RuleSet], RuleSet]
+) -> RuleSet:
+    """Return the best ``k`` of the rules that ``keep`` lets through, best first."""
+    width = k
+    while True:
+        leaders = _leaders(problem, min_count, width)
+        kept = keep(leaders)
+        if len(kept) >= k or len(leaders) < width:
+            return kept[:k]
+        width *= 4
+        problem.budget.check("rules", width // 4)
+
+
+def _leaders(problem: Problem, min_count: int, k: int) -> RuleSet:
+    """Search ever more widely, each time with the ``k``-th best so far as the bar.
+
+    Short rules come first, lest the search go deep before there is a bar to prune with. A rule has
+    fewer extra cases than hits, so by that measure the bar is also a least count.
     """
-    database, (min_count, bar) = problem.database, task
-    goal = problem.goal._replace(min_confidence=0.0, min_lift=0.0, productive=False)
-    shared = order, sides, goal, Budget(2 * problem.budget.interim.max_results, 1)
-
-    def counted(tasks: list[_Task]) -> RuleSet:
-        rules = _recounted(problem, database.parts.map(_search_part, *shared, each=tasks).gather())
-        return rules[(rules.n_both >= min_count) & strong(rules, problem.limits)]
-
-    shares = database.shares(min_count)
-    if bar.k and goal.measure == EXTRA_CASES:
-        # The best of each partition show how good the best of all must at least be.
-        leaders = counted([_Task(share, Bar(NO_FLOOR, bar.k)) for share in shares])
-        values = np.sort(leaders.measure("extra_cases"))
-        floor = max(bar.floor[0], values[-bar.k] if len(values) >= bar.k else 0) * (1 - 1e-9)
-        if floor > min_count / 4:
-            floors = [floor * total / database.total for total in database.totals]
-            return counted([_Task(max(math.ceil(f), 1), Bar((f, 0.0, 0.0))) for f in floors])
-    return counted([_Task(share, Bar()) for share in shares])
+    limits, floor = problem.limits, NO_FLOOR
+    by_cases = problem.measure == EXTRA_CASES
+    seed = min(max(_SEED_LENGTH, limits.min_length), limits.max_length)
+    least = max(problem.database.total // 8, min_count) if by_cases else min_count
+    while True:
+        for length in sorted({seed, limits.max_length}) if floor[0] <= 0 else [limits.max_length]:
+            stage = replace(problem, limits=limits._replace(max_length=length))
+            rules = search_database(stage, least, Bar(floor, k))
+            rules = rules[rules.order(list(MEASURES)[problem.measure])[:k]]
+            floor = _entry(problem, rules) if len(rules) == k else floor
+            enough = max(min_count, math.floor(max(floor[0], 0))) if by_cases else min_count
+            least = max(least, enough)
+        if least == enough:
+            return rules
+        least = max(enough, least // 4)
 
 
-def _recounted(problem: Problem, found: list[Rules]) -> RuleSet:
-    database = problem.database
-    antecedents = Ragged.concat(rules.antecedents for rules in found)
-    consequents = Ragged.concat(rules.consequents for rules in found)
-    distinct = firsts(rule_numbers(antecedents, consequents))
-    antecedents, consequents = antecedents.take(distinct), consequents.take(distinct)
-    lists = Ragged.concat([antecedents, antecedents.joined(consequents)])
-    n_antecedent, n_both = database.count(lists, problem.budget.n_jobs).reshape(2, -1)
-    n_consequent = np.concatenate([rules.n_consequent for rules in found])[distinct]
-    rules = Rules(antecedents, consequents, n_antecedent, n_consequent, n_both)
-    return rules.as_set(database.vocabulary, database.total)
+def _entry(problem: Problem, rules: RuleSet) -> tuple[float, float, float]:
+    """Describe the last rule as the kernel's heap would."""
+    n_antecedent, n_consequent, n_both = (float(counts[-1]) for counts in rules.counts[:3])
+    value = score(problem.goal, (n_antecedent, n_consequent, n_both))
+    return value, n_both, -float(rules.antecedents.lengths[-1])

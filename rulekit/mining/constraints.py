@@ -1,14 +1,19 @@
-"""Turning the items and columns that a user names into what each side of a rule may hold."""
+"""What a user asks of a search: thresholds, lengths, and what each side of a rule may hold."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.errors import RulekitError, check_number, check_whole, find_name
 from rulekit.core.limits import check_limit
+from rulekit.core.threads import thread_count
+from rulekit.mining._antecedents import Goal
+from rulekit.mining._splits import Limits
+from rulekit.mining.database import Database
+from rulekit.mining.running import Budget
 from rulekit.table.columns import CategoricalColumn, Condition
 from rulekit.table.vocabulary import Conditions, Vocabulary
 
@@ -97,3 +102,73 @@ def _value_ids(vocabulary: Conditions, name: Any, wanted: Any) -> list[int]:
             raise RulekitError(f"{column.name!r} is numeric, and {value!r} is not a number.")
         ids.append(first + code)
     return ids
+
+
+KINDS = ("all", "closed", "maximal")
+
+
+ANY_LENGTH = 2**31
+
+
+class Query(NamedTuple):
+    min_count: int
+    max_length: int = ANY_LENGTH
+    kind: str = "all"
+
+
+Lengths = tuple[int, int | None]
+
+
+def checked_budget(max_results: int, n_jobs: int | None) -> Budget:
+    thread_count(n_jobs)
+    return Budget(check_whole("max_results", max_results), n_jobs)
+
+
+def checked_length(name: str, length: int | None) -> int:
+    return ANY_LENGTH if length is None else min(check_whole(name, length), ANY_LENGTH)
+
+
+def checked_limits(
+    database: Database,
+    antecedent: Lengths,
+    consequent: Lengths,
+    min_confidence: float | None,
+    min_lift: float | None,
+) -> Limits:
+    return Limits(
+        *_checked_range("length", *antecedent),
+        *_checked_range("consequent", *consequent),
+        0.0 if min_confidence is None else check_number("min_confidence", min_confidence, 0, 1),
+        0.0 if min_lift is None else check_number("min_lift", min_lift),
+        float(database.total),
+    )
+
+
+def _checked_range(name: str, least: int, most: int | None) -> tuple[int, int]:
+    low, high = check_whole(f"min_{name}", least), checked_length(f"max_{name}", most)
+    if low > high:
+        raise RulekitError(f"min_{name} is {low}, which is above max_{name}. Raise max_{name}.")
+    return low, high
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Which rules are wanted, apart from their least count."""
+
+    database: Database
+    antecedent: Side
+    consequent: Side
+    limits: Limits
+    productive: bool
+    measure: int
+    budget: Budget
+
+    @property
+    def goal(self) -> Goal:
+        limits = self.limits
+        lengths = limits.min_length, limits.max_length
+        thresholds = limits.min_confidence, limits.min_lift
+        required = self.antecedent.required
+        return Goal(
+            limits.n_rows, *lengths, required, *thresholds, self.productive, 0.0, self.measure
+        )

@@ -1,8 +1,7 @@
-"""The data to be mined: its vocabulary, its partitions and its item counts."""
+"""The data to be mined, with its item counts, and the results in the caller's units."""
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -11,11 +10,10 @@ import numpy as np
 from rulekit.core.errors import RulekitError, check_number
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
-from rulekit.mining.parts import joined, total_weight
+from rulekit.mining.parts import total_weight
 from rulekit.mining.projection import count_itemsets, descending_ranks, search_order
+from rulekit.rules.ruleset import RuleSet
 from rulekit.table.vocabulary import Vocabulary
-
-_LEAST_LOCAL_COUNT = 32  # below this, chance makes far too many itemsets frequent in a partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,24 +63,6 @@ class Database:
         ids = np.flatnonzero(frequent if among is None else frequent & among)
         return ids[np.argsort(-self.counts[ids], kind="stable")]
 
-    def pooled(self, min_count: int) -> "Database":
-        """Join partitions until each one's share of ``min_count`` is large enough to mine with."""
-        n_parts = max(min_count // _LEAST_LOCAL_COUNT, 1)
-        if n_parts >= len(self.parts):
-            return self
-        runs = list(pairwise(len(self.parts) * j // n_parts for j in range(n_parts + 1)))
-        groups = Partitions([self.parts.parts[start:stop] for start, stop in runs], self.parts.lazy)
-        totals = [sum(self.totals[start:stop]) for start, stop in runs]
-        return replace(self, parts=groups.map(joined), totals=totals)
-
-    def shares(self, count: int) -> list[int]:
-        """Split ``count`` so that whatever reaches it reaches its share in some partition."""
-        return [max(-(-count * total // max(self.total, 1)), 1) for total in self.totals]
-
-    def threads(self, n_jobs: int | None) -> int | None:
-        """Return the threads for one partition: with several, Dask keeps the cores busy."""
-        return n_jobs if len(self.parts) == 1 else 1
-
     def count(self, lists: Ragged, n_jobs: int | None = None) -> np.ndarray:
         """Count the rows that hold each list of ids."""
         used = np.zeros(len(self.counts), bool)
@@ -96,4 +76,34 @@ class Database:
 
     def count_ranked(self, order: np.ndarray, ranks: Ragged, n_jobs: int | None) -> np.ndarray:
         """Count lists of descending ranks that are in the order of the search."""
-        return self.parts.map(count_itemsets, order, ranks, self.threads(n_jobs)).sum()
+        threads = n_jobs if len(self.parts) == 1 else 1  # else Dask keeps the cores busy
+        return self.parts.map(count_itemsets, order, ranks, threads).sum()
+
+
+def why_nothing(database: Database, min_count: int) -> str | None:
+    """Say why no item is frequent, or return None if one is."""
+    most = database.counts.max(initial=0)
+    if most >= min_count:
+        return None
+    if most == 0:
+        return "The data holds no items."
+    least, most, total = (
+        f"{database.unscaled(n):,.15g}" for n in (min_count, most, database.total)
+    )
+    return (
+        f"No item is in {least} rows: the most frequent is in {most} of {total}. "
+        "Lower min_support or min_count."
+    )
+
+
+def finished(rules: RuleSet, database: Database, reason: str) -> RuleSet:
+    """Undo the scaling of weights, and give an empty result its ``reason``."""
+    return replace(
+        rules,
+        n_antecedent=database.unscaled(rules.n_antecedent),
+        n_consequent=database.unscaled(rules.n_consequent),
+        n_both=database.unscaled(rules.n_both),
+        n_rows=database.unscaled(database.total),
+        origin=database.origin,
+        reason=None if len(rules) else reason,
+    )

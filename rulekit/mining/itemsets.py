@@ -14,12 +14,11 @@ from rulekit.core.limits import MAX_RESULTS
 from rulekit.core.markup import printable
 from rulekit.core.notices import counted
 from rulekit.core.ragged import Ragged
-from rulekit.mining.database import Database
-from rulekit.mining.derived import rules_within
-from rulekit.mining.frequent import KINDS, Query, find_itemsets
+from rulekit.mining.constraints import KINDS, Query, checked_budget, checked_length, checked_limits
+from rulekit.mining.database import Database, finished, why_nothing
+from rulekit.mining.frequent import find_itemsets
 from rulekit.mining.loading import load_database
-from rulekit.mining.results import finished, why_nothing
-from rulekit.mining.settings import checked_budget, checked_length, checked_limits
+from rulekit.mining.splits import rules_within
 from rulekit.mining.tables import TableOptions
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.vocabulary import Vocabulary

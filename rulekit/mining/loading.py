@@ -3,23 +3,23 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import Baskets, as_baskets, split_weights
+from rulekit.baskets.baskets import as_baskets, split_weights
 from rulekit.baskets.items import ids_of, sort_labels
 from rulekit.baskets.one_hot import dense_cells, is_one_hot
-from rulekit.baskets.parts import basket_partitions, exchange, part_count
+from rulekit.baskets.parts import basket_partitions
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import as_frame, as_weights, is_table
 from rulekit.core.notices import notify
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged
 from rulekit.mining.database import Database
-from rulekit.mining.parts import CellPart, ListPart, joined
+from rulekit.mining.partitioned import basket_database, holds_baskets, mixed
+from rulekit.mining.parts import CellPart, ListPart
 from rulekit.mining.tables import Encoding, TableOptions, fit_encoding
 from rulekit.rules.recounting import origin_of
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
@@ -111,41 +111,9 @@ def _from_partitions(
     data: Any, basket: Hashable, item: Hashable, options: TableOptions
 ) -> Database:
     frames = Partitions.of(data)
-    if basket is None and item is None and not _holds_baskets(frames):
+    if basket is None and item is None and not holds_baskets(frames):
         encoding = fit_encoding(data, options, None)
         rows = frames.map(encoding.rows).persist()
         vocabulary = Conditions(encoding.conditions)
-        return _of_table(Database.of(vocabulary, _mixed(rows, len(vocabulary))), encoding)
-    baskets = basket_partitions(data, basket, item)
-    labels, shuffled = Partitions(baskets.parts[:1], baskets.lazy).map(_describe).gather()[0]
-    rows, n_ids = baskets.map(attrgetter("rows")), len(labels)
-    parts = (
-        rows.map(ListPart, n_ids).persist() if shuffled and len(rows) > 1 else _mixed(rows, n_ids)
-    )
-    return Database.of(Items(labels), parts)
-
-
-def _describe(baskets: Baskets) -> tuple[list[Any], bool]:
-    """Give the items, and whether the baskets came from a long table and so were shuffled."""
-    return baskets.items, baskets.keys is not None
-
-
-def _holds_baskets(frames: Partitions) -> bool:
-    """Look at the first partition before the rest: for most tables, that settles it."""
-    first = Partitions(frames.parts[:1], frames.lazy)
-    return all(all(parts.map(_is_baskets).gather()) for parts in (first, frames))
-
-
-def _is_baskets(part: Any) -> bool:
-    return not isinstance(part, pd.DataFrame) or is_one_hot(part)
-
-
-def _mixed(rows: Partitions, n_ids: int) -> Partitions:
-    """Deal the rows out like cards, so that sorted data makes no partition unlike the whole."""
-    n_parts = part_count(rows.map(attrgetter("ids.size")).sum(), len(rows))
-    return exchange(rows.map(_dealt, n_ids, n_parts, each=range(len(rows))), n_parts, joined)
-
-
-def _dealt(rows: Ragged, start: int, n_ids: int, n_parts: int) -> list[ListPart]:
-    hands = (np.arange((start + j) % n_parts, len(rows), n_parts) for j in range(n_parts))
-    return [ListPart(rows.take(hand), n_ids) for hand in hands]
+        return _of_table(Database.of(vocabulary, mixed(rows, len(vocabulary))), encoding)
+    return basket_database(basket_partitions(data, basket, item))

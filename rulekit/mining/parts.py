@@ -13,7 +13,7 @@ from rulekit.core.kernels import LANES, frozen
 from rulekit.core.ragged import Ragged, firsts, number_rows
 from rulekit.core.threads import spans
 from rulekit.mining._cells import count_cells, list_bits, mask_cells, mask_lists
-from rulekit.mining._projection import Rows
+from rulekit.mining._projection import RankedRows
 
 # With few frequent items many rows are alike, and each kind of row is mined once, with a weight.
 _MOST_ITEMS_TO_MERGE = 128
@@ -148,12 +148,7 @@ def total_weight(part: Part) -> int:
     return len(part) if part.weights is None else int(part.weights.sum())
 
 
-def joined(parts: list[ListPart]) -> ListPart:
-    """Make one part of several that have no weights."""
-    return ListPart(Ragged.concat(part.rows for part in parts), parts[0].n_ids)
-
-
-def ranked_rows(part: Part, order: np.ndarray) -> Rows:
+def ranked_rows(part: Part, order: np.ndarray) -> RankedRows:
     """Keep only the ids in ``order``, where ``order[r]`` gets rank ``r``.
 
     >>> rows = ranked_rows(ListPart(Ragged.from_lists([[0, 2], [1, 2, 0]]), 3), np.array([2, 0]))
@@ -165,7 +160,9 @@ def ranked_rows(part: Part, order: np.ndarray) -> Rows:
     holders = part.holders(order)
     rows = transposed_back(holders, len(part), LANES)
     weights = np.empty(0, np.int64) if part.weights is None else part.weights
-    return Rows._make(map(frozen, (rows.offsets, rows.ids, holders.offsets, holders.ids, weights)))
+    return RankedRows._make(
+        map(frozen, (rows.offsets, rows.ids, holders.offsets, holders.ids, weights))
+    )
 
 
 def _merged(part: Part, order: np.ndarray) -> ListPart:

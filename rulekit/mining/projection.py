@@ -8,7 +8,7 @@ from rulekit.core.id_lists import slots_of, sort_keys, sorted_within
 from rulekit.core.kernels import LANES, frozen
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import spans, thread_map
-from rulekit.mining._projection import BLOCK, Rows, Scratch, View, count_given, project
+from rulekit.mining._projection import BLOCK, RankedRows, Scratch, View, count_given, project
 from rulekit.mining.buffers import Batch
 from rulekit.mining.parts import Part, ranked_rows, total_weight
 from rulekit.mining.running import Batches
@@ -18,7 +18,7 @@ _WORDS_A_BATCH = 2**15  # 256 KB, which stays in the cache until it is searched
 _ITEMSETS_A_TASK = 2**12
 
 
-def projector(rows: Rows, view: View) -> Batches:
+def projector(rows: RankedRows, view: View) -> Batches:
     """Return a function that projects roots. Each batch is overwritten by the next."""
     scratch = _scratch(rows)
     n_ranks = len(scratch.totals) + _WORDS_A_BATCH
@@ -44,7 +44,7 @@ def projector(rows: Rows, view: View) -> Batches:
     return batches
 
 
-def _scratch(rows: Rows) -> Scratch:
+def _scratch(rows: RankedRows) -> Scratch:
     n_ranks = len(rows.holder_offsets)
     return Scratch(
         np.zeros(n_ranks, np.int64),

@@ -13,9 +13,9 @@ from rulekit.core.errors import TooManyResults
 from rulekit.core.limits import MAX_RESULTS
 from rulekit.core.notices import progress
 from rulekit.core.threads import spans, thread_count
-from rulekit.mining.buffers import PROJECTION, Batch, Found, Stack
+from rulekit.mining.buffers import PROJECTION, Batch, Harvest, Stack
 
-Step = Callable[[Batch, Stack, Found], None]
+Step = Callable[[Batch, Stack, Harvest], None]
 Batches = Callable[[np.ndarray], Iterable[Batch]]
 
 _FOUND_A_CALL = 2**15
@@ -55,7 +55,7 @@ class Budget:
         )
 
 
-class Search(NamedTuple):
+class RootedSearch(NamedTuple):
     """A search. Each thread calls ``batches`` and ``step`` once, to get buffers of its own."""
 
     batches: Callable[[], Batches]
@@ -72,7 +72,7 @@ class Search(NamedTuple):
         return 3 if self.n_consequents else 1
 
 
-def run_search(search: Search, budget: Budget) -> Found:
+def run_search(search: RootedSearch, budget: Budget) -> Harvest:
     """Return all that the search finds, in the order of its roots."""
     threads = min(thread_count(budget.n_jobs), max(len(search.roots), 1))
     run = _Run(search, budget, threads)
@@ -92,16 +92,16 @@ def run_search(search: Search, budget: Budget) -> Found:
                 helper.result()
         finally:
             run.stopped.set()
-    return Found.concat([piece for task in run.pieces for piece in task], search.n_figures)
+    return Harvest.concat([piece for task in run.pieces for piece in task], search.n_figures)
 
 
 class _Run:
-    def __init__(self, search: Search, budget: Budget, threads: int) -> None:
+    def __init__(self, search: RootedSearch, budget: Budget, threads: int) -> None:
         self.search, self.budget = search, budget
         size = len(search.roots) // (_TASKS_A_THREAD * threads if threads > 1 else 1) + 1
         # Taken from the end: on dense data the last roots are by far the most work.
         self.tasks = list(enumerate(spans(len(search.roots), size)))
-        self.pieces: list[list[Found]] = [[] for _ in self.tasks]
+        self.pieces: list[list[Harvest]] = [[] for _ in self.tasks]
         self.n_found = self.n_items = self.n_roots = 0
         self.stopped, self.lock = Event(), Lock()
 
@@ -125,10 +125,10 @@ class _Run:
         with self.lock:
             return self.tasks.pop() if self.tasks else None
 
-    def _pieces(self) -> Iterator[tuple[int, Found]]:
+    def _pieces(self) -> Iterator[tuple[int, Harvest]]:
         search = self.search
         batches, step = search.batches(), search.step()
-        found = Found.with_capacity(0, 0, search.n_figures)
+        found = Harvest.with_capacity(0, 0, search.n_figures)
         for task, span in iter(self._next_task, None):
             for batch in batches(search.roots[span]):
                 stack = Stack.for_batch(batch, search.n_consequents)
@@ -140,11 +140,11 @@ class _Run:
                 with self.lock:
                     self.n_roots += len(batch.heads)
 
-    def _roomy(self, found: Found, stack: Stack) -> Found:
+    def _roomy(self, found: Harvest, stack: Stack) -> Harvest:
         """Make sure that the output has room for all that one node can add."""
         n_consequents = self.search.n_consequents
         n_ranks = _FOUND_A_CALL + len(stack.path) + n_consequents * len(stack.levels)
         if len(found.ranks) >= n_ranks:
             return found
         n_found = _FOUND_A_CALL + n_consequents
-        return Found.with_capacity(n_found, 2 * n_ranks, self.search.n_figures)
+        return Harvest.with_capacity(n_found, 2 * n_ranks, self.search.n_figures)

@@ -11,8 +11,11 @@ from rulekit.core.notices import progress
 from rulekit.core.ragged import Ragged
 from rulekit.core.sampling import scramble
 from rulekit.core.threads import thread_map
-from rulekit.mining._splits import Limits, Output, Table, index_itemsets, split
+from rulekit.mining._splits import ItemsetIndex, Limits, SplitBuffers, index_itemsets, split
+from rulekit.mining.antecedents import CountedSides
+from rulekit.mining.database import Database
 from rulekit.mining.running import Budget
+from rulekit.rules.ruleset import RuleSet
 
 _SPLITS_A_TASK = 2**18
 
@@ -42,7 +45,7 @@ def split_itemsets(sets: Ragged, counts: np.ndarray, limits: Limits, budget: Bud
     cursors = np.zeros((len(tasks) + 1, 3), np.int64)
     seen = np.zeros(3, np.int64)
 
-    def run(task: int, cursor: np.ndarray, out: Output) -> None:
+    def run(task: int, cursor: np.ndarray, out: SplitBuffers) -> None:
         span = np.array([*tasks[task], min(budget.max_results, 2**62)], np.int64)
         split(table, span, limits, np.empty(longest + 1, np.int64), cursor, out)
 
@@ -62,12 +65,12 @@ def split_itemsets(sets: Ragged, counts: np.ndarray, limits: Limits, budget: Bud
     return found
 
 
-def _table(sets: Ragged, counts: np.ndarray) -> Table:
+def _table(sets: Ragged, counts: np.ndarray) -> ItemsetIndex:
     inputs = frozen(sets.offsets), frozen(sets.ids), frozen(counts, np.float64)
     ids = np.arange(1, sets.ids.max(initial=0) + 2)
     for seed in count():
         cells = np.full(2 << len(sets).bit_length(), -1, np.int32)
-        table = Table(*inputs, scramble(ids, seed), np.empty(len(sets), np.uint64), cells)
+        table = ItemsetIndex(*inputs, scramble(ids, seed), np.empty(len(sets), np.uint64), cells)
         if index_itemsets(table):
             break
     return table
@@ -82,10 +85,45 @@ def _tasks(lengths: np.ndarray, longest: int, limits: Limits) -> list[tuple[int,
     return list(pairwise([*starts.tolist(), len(lengths)]))
 
 
-def _output(n_rules: int, n_left: int, n_right: int) -> tuple[Output, Splits]:
+def _output(n_rules: int, n_left: int, n_right: int) -> tuple[SplitBuffers, Splits]:
     positions = np.empty((3, n_rules), np.int32)
     left, right = (
         Ragged(np.zeros(n_rules + 1, np.int64), np.empty(n, np.int32)) for n in (n_left, n_right)
     )
-    out = Output(positions, left.offsets[1:], left.ids, right.offsets[1:], right.ids)
+    out = SplitBuffers(positions, left.offsets[1:], left.ids, right.offsets[1:], right.ids)
     return out, Splits(left, right, *positions)
+
+
+def rules_within(
+    database: Database,
+    sets: Ragged,
+    counts: np.ndarray,
+    limits: Limits,
+    budget: Budget,
+    *,
+    complete: bool = False,
+) -> RuleSet:
+    """Split the itemsets into rules. ``complete`` says that they include all of their subsets.
+
+    Sides that are not among them are counted on the data, and only then held to the thresholds.
+    """
+    found = split_itemsets(sets, counts, limits, budget if complete else budget.interim)
+    sides = found.antecedents, found.consequents
+    side_counts, recounted = [], False
+    for lists, positions in zip(sides, (found.antecedent, found.consequent), strict=True):
+        side_counts.append(counts[positions])
+        if len(unknown := np.flatnonzero(positions < 0)):
+            side_counts[-1][unknown] = database.count(lists.take(unknown), budget.n_jobs)
+            recounted = True
+    n_antecedent, n_consequent = side_counts
+    rules = CountedSides(*sides, n_antecedent, n_consequent, counts[found.itemset])
+    result = rules.as_set(database.vocabulary, database.total)
+    result = result[strong(result, limits)] if recounted else result
+    budget.check("rules", len(result))
+    return result
+
+
+def strong(rules: RuleSet, limits: Limits) -> np.ndarray:
+    """Tell which rules meet the thresholds on confidence and lift."""
+    confident = rules.measure("confidence") >= limits.min_confidence
+    return confident & (rules.measure("lift") >= limits.min_lift)

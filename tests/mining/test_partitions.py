@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import rulekit as rk
 from rulekit.baskets.parts import basket_partitions
 from rulekit.core.notices import watch_progress
-from rulekit.mining import database
+from rulekit.mining import partitioned
 from tests.mining import naive
 
 dask = pytest.importorskip("dask")
@@ -78,7 +78,7 @@ def test_rules(form, settings):
 @given(naive.baskets.filter(any), st.sampled_from(["leverage", "lift"]), st.integers(2, 4))
 def test_a_few_baskets_in_several_partitions(rows, by, min_count):
     lines, frame = naive.long_frame(rows), naive.one_hot(rows)
-    with mock.patch.object(database, "_LEAST_LOCAL_COUNT", 1):
+    with mock.patch.object(partitioned, "_LEAST_LOCAL_COUNT", 1):
         for data, names in ((lines, LONG), (frame, {})):
             for mine, chosen in (
                 (rk.frequent_itemsets, {"kind": "closed"}),
