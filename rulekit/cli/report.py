@@ -45,7 +45,7 @@ def report(
         from rulekit.analysis.pipeline import analyze
         from rulekit.export.spreadsheets import suffix_of
         from rulekit.report.writing import check_report_path
-        from rulekit.rules.writing import SUFFIXES
+        from rulekit.rules.ruleset import SUFFIXES
 
         for path in output or ():
             check_report_path(path, *source.paths)

@@ -65,7 +65,7 @@ def rules(
     from rulekit.export.spreadsheets import suffix_of
     from rulekit.mining.association import association_rules
     from rulekit.report.terminal import print_table
-    from rulekit.rules.writing import SUFFIXES
+    from rulekit.rules.ruleset import SUFFIXES
 
     with running():
         if output:

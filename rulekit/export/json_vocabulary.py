@@ -57,9 +57,6 @@ def decode_vocabulary(document: Document) -> Vocabulary:
 def decode_conditions(document: Document) -> Conditions:
     """Read the vocabulary of a table."""
     columns = list(map(decode_column, document["columns"]))
-    # A column is read once for all its conditions, so its versions must have the same codes.
-    codings = {(column.name, getattr(column, "categories", None)) for column in columns}
-    require(len(codings) == len({column.name for column in columns}), "two columns share a name")
     return Conditions([_decode_condition(saved, columns) for saved in document["conditions"]])
 
 

@@ -2,8 +2,7 @@
 
 from rulekit.core.files import PathLike
 from rulekit.export.json_files import read_document
-from rulekit.rules.ruleset import RuleSet
-from rulekit.rules.saving import read_rules
+from rulekit.rules.ruleset import RuleSet, read_rules
 from rulekit.trees.saving import read_tree
 from rulekit.trees.tree import Tree
 

@@ -13,8 +13,8 @@ from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import spans
+from rulekit.rules.base import BaseRules
 from rulekit.rules.matching import matching_rows, unpack
-from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import side_text, text_column
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.vocabulary import Conditions
@@ -41,7 +41,7 @@ def mark_rows(model: Any, data: Any) -> pd.DataFrame:
 
 
 def _mark_part(data: Any, model: Any) -> pd.DataFrame:
-    rules: RuleSet = model if isinstance(model, RuleSet) else model.rules_
+    rules: BaseRules = model if isinstance(model, BaseRules) else model.rules_
     rows: Any = rules.vocabulary.prepare(data)
     matches, best = _match(rules, rows)
     winners, codes = np.unique(best, return_inverse=True)
@@ -65,7 +65,7 @@ def _mark_part(data: Any, model: Any) -> pd.DataFrame:
     return frame
 
 
-def _match(rules: RuleSet, rows: Any) -> tuple[pa.ChunkedArray, np.ndarray]:
+def _match(rules: BaseRules, rows: Any) -> tuple[pa.ChunkedArray, np.ndarray]:
     """List each row's matches as text, and find the most confident; -1 if there is none."""
     order = rules.order("confidence")
     ranks = np.argsort(order)
@@ -92,7 +92,7 @@ def _listed(lists: Ragged, labels: pa.Array, separator: str) -> pa.Array:
     return pc.binary_join(members, pa.scalar(separator, pa.large_string()))
 
 
-def _predictions(rules: RuleSet) -> Any:
+def _predictions(rules: BaseRules) -> Any:
     """Give the class itself where all rules predict a class of one column, and else their text."""
     vocabulary, sides = rules.vocabulary, rules.consequents
     if isinstance(vocabulary, Conditions) and len(rules) and (sides.lengths == 1).all():

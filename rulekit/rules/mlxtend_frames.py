@@ -12,7 +12,7 @@ from rulekit.baskets.baskets import as_baskets
 from rulekit.core.errors import RulekitError, check_whole, listed
 from rulekit.core.id_lists import list_numbers, sorted_within
 from rulekit.core.ragged import Ragged, firsts
-from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.rules.base import ASSOCIATION, BaseRules
 from rulekit.table.vocabulary import Items
 
 _SIDES = ["antecedents", "consequents"]
@@ -107,7 +107,7 @@ def shared_frozensets(lists: Ragged, labels: Sequence[Any]) -> np.ndarray:
     return frozensets(lists.take(firsts(numbers)), labels)[numbers]
 
 
-def to_mlxtend(rules: RuleSet) -> pd.DataFrame:
+def to_mlxtend(rules: BaseRules) -> pd.DataFrame:
     """Return rules in mlxtend's columns. A table's conditions become their text.
 
     >>> from rulekit import association_rules
@@ -126,7 +126,7 @@ def to_mlxtend(rules: RuleSet) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def from_mlxtend(frame: pd.DataFrame, n_rows: int) -> RuleSet:
+def from_mlxtend(frame: pd.DataFrame, n_rows: int) -> BaseRules:
     """Read mlxtend's rules, which were mined from ``n_rows`` baskets.
 
     >>> from rulekit import association_rules
@@ -143,7 +143,7 @@ def from_mlxtend(frame: pd.DataFrame, n_rows: int) -> RuleSet:
     sides = as_baskets([*frame["antecedents"], *frame["consequents"]])
     lists, n = sorted_within(sides.rows, len(sides.items)), len(frame)
     n_antecedent, n_consequent, n_both = _counts(frame[_SUPPORTS].to_numpy(np.float64).T, n_rows)
-    return RuleSet(
+    return BaseRules(
         Items(sides.items),
         lists.span(slice(0, n)),
         lists.span(slice(n, 2 * n)),

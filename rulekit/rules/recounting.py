@@ -1,7 +1,7 @@
 """Counting rules on other data."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,10 @@ from rulekit.baskets.baskets import Baskets, as_baskets
 from rulekit.core.errors import RulekitError
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged, firsts, used_ids
+from rulekit.rules.base import AnyRules
 from rulekit.rules.matching import count_rows
 from rulekit.rules.spellings import Seen, find_spellings, with_spellings
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
-
-if TYPE_CHECKING:
-    from rulekit.rules.ruleset import RuleSet
 
 
 def grouped(vocabulary: Vocabulary, data: Any, basket: Any, item: Any, weights: Any = None) -> Any:
@@ -40,7 +38,7 @@ def origin_of(data: Any) -> str | None:
     return data.source if isinstance(data, Baskets) else None
 
 
-def recount(rules: "RuleSet", data: Any, weights: Any) -> "RuleSet":
+def recount(rules: AnyRules, data: Any, weights: Any) -> AnyRules:
     """Do the work of :meth:`RuleSet.evaluate`."""
     both = rules.antecedents.joined(rules.consequents)
     lists = Ragged.concat([rules.antecedents, rules.consequents, both, Ragged.from_lists([[]])])

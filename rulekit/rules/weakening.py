@@ -7,9 +7,10 @@ import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_number, listed
 from rulekit.core.frames import as_frame, column_of, is_table
+from rulekit.rules.base import BaseRules
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures import compute
-from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.recounting import recount
 from rulekit.rules.text import side_text
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.vocabulary import Conditions
@@ -18,10 +19,10 @@ from rulekit.text.cells import distinct_values
 WEAKENED = "weakened"
 
 
-def find_weakened(rules: RuleSet, data: Any, alpha: float = 0.05) -> pd.DataFrame:
+def find_weakened(rules: BaseRules, data: Any, alpha: float = 0.05) -> pd.DataFrame:
     """Do the work of :meth:`RuleSet.recheck`."""
     alpha = check_number("alpha", alpha, 0, 1, above=True)
-    now = rules.evaluate(data)
+    now = recount(rules, data, None)
     if not now.n_rows:
         raise RulekitError("The new data has no rows to count the rules on.")
     _check_outcomes(now, data)
@@ -35,14 +36,14 @@ def find_weakened(rules: RuleSet, data: Any, alpha: float = 0.05) -> pd.DataFram
     return frame.assign(p_value=p_values, status=status).rename_axis("rule")
 
 
-def _fall_p(old: RuleSet, new: RuleSet) -> np.ndarray:
+def _fall_p(old: BaseRules, new: BaseRules) -> np.ndarray:
     """Among the rows that a rule covers in either data set, test "IF old THEN hit"."""
     counts = (old.n_antecedent, old.n_both, new.n_antecedent, new.n_both)
     covered, hits, now_covered, now_hits = (np.rint(count).astype(np.float64) for count in counts)
     return compute("fisher_p", Counts(covered, hits + now_hits, hits, covered + now_covered))
 
 
-def _check_outcomes(rules: RuleSet, data: Any) -> None:
+def _check_outcomes(rules: BaseRules, data: Any) -> None:
     """Refuse data that spells the outcome in another way: every rule would seem to fail on it."""
     absent = rules[rules.n_consequent == 0]
     vocabulary = rules.vocabulary

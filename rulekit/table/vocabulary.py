@@ -51,14 +51,14 @@ class Conditions:
         self, frame: pd.DataFrame, ids: Iterable[int]
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield blocks of rows, each with a ``uint64`` array, ids x words, of the rows held."""
-        by_column: dict[Hashable, list[tuple[int, Condition]]] = {}
+        by_column: dict[Column, list[tuple[int, Condition]]] = {}
         for slot, i in enumerate(ids):
-            by_column.setdefault(self.entries[i].name, []).append((slot, self.entries[i]))
-        raws = {name: column_of(frame, name) for name in by_column}
+            by_column.setdefault(self.entries[i].column, []).append((slot, self.entries[i]))
+        raws = {column: column_of(frame, column.name) for column in by_column}
         for rows, bits in _blocks(len(frame), sum(map(len, by_column.values()))):
             octets = bits.view(np.uint8)
-            for name, conditions in by_column.items():
-                column, raw = conditions[0][1].column, raws[name].iloc[rows]
+            for column, conditions in by_column.items():
+                raw = raws[column].iloc[rows]
                 read = (
                     column.values(raw) if isinstance(column, NumericColumn) else column.codes(raw)
                 )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rulekit.core.errors import RulekitError
 from rulekit.rules.ruleset import TREE
-from rulekit.table.columns import CategoricalColumn, NumericColumn
+from rulekit.table.columns import RARE, CategoricalColumn
 from tests.rules.naive import COLOUR, SIZE, YES, rows_meeting, rule_pairs, rule_set, tables
 
 BASKETS = [["a", "b"], ["a"], ["a", "b", "c"], ["c"], [], ["b"]]
@@ -122,14 +122,11 @@ def test_union_matches_categories_by_value_and_not_by_code():
     assert joined["n_antecedent"].tolist() == [1, 1, 2]
 
 
-@pytest.mark.parametrize(
-    "column", [CategoricalColumn("colour", ("any",), (("red", "blue"),)), NumericColumn("colour")]
-)
-def test_union_refuses_columns_that_mean_different_things(column):
-    one, other = (rule_set([([c.condition([0])], [YES])]) for c in (COLOUR, column))
-    for a, b in ((one, other), (other, one)):
-        with pytest.raises(RulekitError, match="differently"):
-            a.union(b)
+def test_union_keeps_groups_of_rare_values_apart():
+    table = pd.DataFrame({"colour": ["red", "blue", "blue", "amber"], "y": "yes"})
+    columns = [CategoricalColumn("colour", (c, RARE), ((c,), ())) for c in ("red", "blue")]
+    one, other = (rule_set([([column.condition([1])], [YES])], table) for column in columns)
+    assert one.union(other).evaluate(table).n_antecedent.tolist() == [3, 2]
 
 
 def test_union_refuses_counts_from_other_rows():

@@ -13,7 +13,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike, atomic_write
 from rulekit.core.ragged import Ragged, firsts, used_ids
 from rulekit.core.threads import spans
-from rulekit.rules.ruleset import RuleSet
+from rulekit.table.vocabulary import Vocabulary
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINES_A_BLOCK = 2**16
@@ -35,42 +35,46 @@ _HEAD = """\
 """
 
 
-def write_pmml(rules: RuleSet, path: PathLike, *inputs: PathLike | None) -> None:
-    """Write the rules in their order. A condition of a table's rule is an item, named by its text.
-
-    >>> from pathlib import Path; from rulekit import association_rules
-    >>> write_pmml(association_rules([["jam", "tea"]], min_count=1), "rules.pmml")
-    >>> Path("rules.pmml").read_text().count("<AssociationRule ")
-    2
-    """
-    with atomic_write(path, *inputs) as scratch, open(scratch, "wb") as stream:
-        stream.writelines(text.encode() for text in _document(rules))
-
-
-def _document(rules: RuleSet) -> Iterator[str]:
-    sides = Ragged.concat([rules.antecedents, rules.consequents])
-    groups = sides.groups()
-    ids, itemsets = used_ids(sides.take(firsts(groups)), len(rules.vocabulary))
+def write_pmml(
+    vocabulary: Vocabulary,
+    sides: tuple[Ragged, Ragged],
+    figures: dict[str, np.ndarray],
+    n_rows: float,
+    path: PathLike,
+    *inputs: PathLike | None,
+) -> None:
+    """Write rules with their support, confidence and lift. A condition becomes an item."""
     # PMML has no NaN, which a rule gets when it is recounted on rows that it does not cover.
-    figures = {m: np.nan_to_num(rules.measure(m)) for m in ("support", "confidence", "lift")}
+    figures = {name: np.nan_to_num(values) for name, values in figures.items()}
+    lines = _document(vocabulary, Ragged.concat(sides), figures, n_rows)
+    with atomic_write(path, *inputs) as scratch, open(scratch, "wb") as stream:
+        stream.writelines(text.encode() for text in lines)
+
+
+def _document(
+    vocabulary: Vocabulary, sides: Ragged, figures: dict[str, np.ndarray], n_rows: float
+) -> Iterator[str]:
+    n_rules = len(sides) // 2
+    groups = sides.groups()
+    ids, itemsets = used_ids(sides.take(firsts(groups)), len(vocabulary))
     yield _HEAD.format(
-        n_rows=round(rules.n_rows),
+        n_rows=round(n_rows),
         n_items=len(ids),
         n_itemsets=len(itemsets),
-        n_rules=len(rules),
+        n_rules=n_rules,
         **{name: values.min(initial=1) for name, values in figures.items()},
     )
     for number, i in enumerate(ids.tolist(), 1):
-        yield f'  <Item id="{number}" value={_attribute(str(rules.vocabulary.entries[i]))}/>\n'
+        yield f'  <Item id="{number}" value={_attribute(str(vocabulary.entries[i]))}/>\n'
     for block in spans(len(itemsets), _LINES_A_BLOCK):
         part = itemsets.span(block)
         references = _joined('<ItemRef itemRef="', part.ids + 1, '"/>')
         members = pc.binary_join(pa.ListArray.from_arrays(part.offsets, references), "")
         numbers = np.arange(block.start, block.stop) + 1
         yield from _joined('  <Itemset id="', numbers, '">', members, "</Itemset>\n").to_pylist()
-    antecedent, consequent = groups.reshape(2, len(rules)) + 1
-    columns = {"id": np.arange(len(rules)), "antecedent": antecedent, "consequent": consequent}
-    for block in spans(len(rules), _LINES_A_BLOCK):
+    antecedent, consequent = groups.reshape(2, n_rules) + 1
+    columns = {"id": np.arange(n_rules), "antecedent": antecedent, "consequent": consequent}
+    for block in spans(n_rules, _LINES_A_BLOCK):
         pairs = [(f' {name}="', v[block], '"') for name, v in (columns | figures).items()]
         yield from _joined("  <AssociationRule", *sum(pairs, ()), "/>\n").to_pylist()
     yield " </AssociationModel>\n</PMML>\n"
