@@ -145,3 +145,24 @@ def customers(n_rows, seed=0):
     age[rng.random(n_rows) < 0.05] = np.nan
     site = rng.choice(["north", "south", None], n_rows)
     return pd.DataFrame({"age": age, "plan": plan, "site": site, "churn": churn})
+
+
+def amount_rules(cells, columns, amounts, weights, max_length, min_rows, productive):
+    """Map each antecedent with an excess above zero to that excess. ``cells`` is ids x rows."""
+
+    def totals(ids):
+        rows = [r for r, a in enumerate(amounts) if a == a and all(cells[i][r] for i in ids)]
+        return sum(weights[r] for r in rows), sum(Fraction(amounts[r]) * weights[r] for r in rows)
+
+    def mean(ids):
+        size, total = totals(ids)
+        return total / size
+
+    found = {}
+    for ids in subsets(range(len(cells)), 1):
+        size = totals(ids)[0]
+        if len(ids) <= max_length and len({columns[i] for i in ids}) == len(ids):
+            parts = [part for part in subsets(ids) if part != ids] if productive else [()]
+            if size >= min_rows and all(mean(ids) > mean(part) for part in parts):
+                found[tuple(sorted(ids))] = size * (mean(ids) - mean(()))
+    return found
