@@ -23,10 +23,10 @@ from rulekit.mining.constraints import (
 )
 from rulekit.mining.database import Database, finished, why_nothing
 from rulekit.mining.frequent import find_itemsets
-from rulekit.mining.identity import rule_numbers
 from rulekit.mining.loading import load_database
 from rulekit.mining.splits import rules_within
 from rulekit.mining.tables import TableOptions
+from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from rulekit.core.errors import TooManyResults
+from rulekit.core.id_lists import sort_keys
 from rulekit.core.ragged import Ragged
 from rulekit.mining._antecedents import CONFIDENCE, EXTRA_CASES, LIFT, Goal, score
 from rulekit.mining._projection import View
@@ -23,7 +25,6 @@ from rulekit.mining.antecedents import (
 from rulekit.mining.constraints import Problem, Query
 from rulekit.mining.database import Database
 from rulekit.mining.frequent import find_itemsets
-from rulekit.mining.identity import rule_order
 from rulekit.mining.partitioned import pooled, search_partitions
 from rulekit.mining.parts import Part, ranked_rows
 from rulekit.mining.projection import projector
@@ -39,6 +40,8 @@ def search_database(problem: Problem, min_count: int, bar: Bar) -> RuleSet:
 
     With ``productive``, some that are not productive remain.
     """
+    import pyarrow.compute as pc
+
     sides = _sides(problem, min_count)
     database = pooled(problem.database, min_count)
     order = _order(database, sides, min_count)
@@ -49,7 +52,8 @@ def search_database(problem: Problem, min_count: int, bar: Bar) -> RuleSet:
         shared = order, sides, problem.goal, problem.budget
         found = database.parts.map(_search_part, (min_count, bar), *shared).gather()[0]
         rules = found.as_set(database.vocabulary, database.total)
-    return rules[rule_order(rules)]
+    keys = pa.table({"then": sort_keys(rules.consequents), "if": sort_keys(rules.antecedents)})
+    return rules[pc.sort_indices(keys, [("then", "ascending"), ("if", "ascending")]).to_numpy()]
 
 
 def _sides(problem: Problem, min_count: int) -> Sides:

@@ -22,6 +22,7 @@ from rulekit.mining.partitioned import basket_database, holds_baskets, mixed
 from rulekit.mining.parts import CellPart, ListPart
 from rulekit.mining.tables import Encoding, TableOptions, fit_encoding
 from rulekit.rules.recounting import origin_of
+from rulekit.table.columns import NumericColumn
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 
 _MOST_COLUMNS_IN_PLACE = 512  # a wider one-hot frame is mostly zeros, and is scanned only once
@@ -67,12 +68,14 @@ def _load(
 
 def _of_table(database: Database, encoding: Encoding) -> Database:
     """Mark the ranges, and leave out each uncut column that has no missing value to tell by."""
-    counts = database.counts.copy()
-    for i in encoding.uncut:
-        if counts[i] == database.total:
-            counts[i], name = 0, encoding.conditions[i].name
-            notify(f"Left out the column {name!r}: no cut of it tells the classes apart.")
-    return replace(database, counts=counts, is_range=np.array(encoding.is_range, bool))
+    counts, is_range = database.counts.copy(), np.zeros(len(database.counts), bool)
+    for column, lookup in zip(encoding.columns, encoding.lookups, strict=True):
+        is_range[lookup[:, 1:][lookup[:, 1:] >= 0]] = True
+        uncut = encoding.supervised and isinstance(column, NumericColumn) and not column.cuts
+        if uncut and counts[lookup[0, 0]] == database.total:
+            counts[lookup[0, 0]] = 0
+            notify(f"Left out the column {column.name!r}: no cut of it tells the classes apart.")
+    return replace(database, counts=counts, is_range=is_range)
 
 
 def _from_cells(frame: pd.DataFrame) -> Database | None:

@@ -26,11 +26,11 @@ from rulekit.mining._splits import Limits
 from rulekit.mining.antecedents import NO_FLOOR, Bar, CountedSides, Sides
 from rulekit.mining.constraints import Problem, Query
 from rulekit.mining.database import Database
-from rulekit.mining.identity import rule_numbers
 from rulekit.mining.parts import ListPart, Part
 from rulekit.mining.projection import descending_ranks
 from rulekit.mining.running import Budget
 from rulekit.mining.splits import split_itemsets, strong
+from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.vocabulary import Items
 

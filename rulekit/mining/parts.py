@@ -1,8 +1,8 @@
 """One partition of the data, and its frequent items laid out for projection."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from rulekit.core.ragged import Ragged, firsts, number_rows
 from rulekit.core.threads import spans
 from rulekit.mining._cells import count_cells, list_bits, mask_cells, mask_lists
 from rulekit.mining._projection import RankedRows
+from rulekit.table.coded import CodedTable
+from rulekit.table.columns import Condition
 
 # With few frequent items many rows are alike, and each kind of row is mined once, with a weight.
 _MOST_ITEMS_TO_MERGE = 128
@@ -94,32 +96,31 @@ class CellPart:
 
 @dataclass(frozen=True, eq=False)
 class TablePart:
-    """Rows as a code for each column. A search on plain bitsets never needs them as lists."""
+    """Rows as a coded table. A search on plain bitsets never needs them as lists."""
 
-    codes: list[np.ndarray]
+    table: CodedTable
+    conditions: list[Condition]  # of each id
     lookups: list[np.ndarray]  # for each column, codes x ids, filled up with -1
-    n_rows: int
-    n_ids: int
     weights = None
 
     def __len__(self) -> int:
-        return self.n_rows
+        return len(self.table)
 
     @cached_property
     def lists(self) -> ListPart:
         def block(rows: slice) -> Ragged:
             nothing = np.empty((rows.stop - rows.start, 0), np.int32)
-            ids = [lookup[codes[rows]] for codes, lookup in self._columns()]
+            ids = map(np.take, self.lookups, self.table.codes[:, rows], repeat(0))
             return Ragged.from_padded(np.hstack([nothing, *ids]))
 
         width = sum(lookup.shape[1] for lookup in self.lookups)
-        blocks = spans(self.n_rows, _CELLS_A_BLOCK // (width + 1) + 1)
-        return ListPart(Ragged.concat(map(block, blocks)), self.n_ids)
+        blocks = spans(len(self), _CELLS_A_BLOCK // (width + 1) + 1)
+        return ListPart(Ragged.concat(map(block, blocks)), len(self.conditions))
 
     @cached_property
     def counts(self) -> np.ndarray:
-        counts = np.zeros(self.n_ids + 1, np.int64)  # the last takes the filling
-        for codes, lookup in self._columns():
+        counts = np.zeros(len(self.conditions) + 1, np.int64)  # the last takes the filling
+        for codes, lookup in zip(self.table.codes, self.lookups, strict=True):
             np.add.at(counts, lookup, np.bincount(codes, minlength=len(lookup))[:, None])
         return counts[:-1]
 
@@ -130,15 +131,7 @@ class TablePart:
         return self.lists.holders(ids)
 
     def write_bits(self, ids: np.ndarray, out: np.ndarray) -> None:
-        slots, octets = slots_of(ids, self.n_ids + 1), out.view(np.uint8)
-        for codes, lookup in self._columns():
-            for code, own in enumerate(slots[lookup].tolist()):
-                if wanted := [slot for slot in own if slot >= 0]:
-                    packed = np.packbits(codes == code, bitorder="little")
-                    octets[wanted, : len(packed)] |= packed
-
-    def _columns(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        return zip(self.codes, self.lookups, strict=True)
+        out[:] = self.table.bits([self.conditions[i] for i in ids])
 
 
 Part = ListPart | CellPart | TablePart

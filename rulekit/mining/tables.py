@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.core.frames import column_of
 from rulekit.core.limits import MAX_CLASSES, check_limit
+from rulekit.core.notices import collect_notices
 from rulekit.core.ragged import Ragged
 from rulekit.discretize.binning import cut_columns
+from rulekit.discretize.coding import code_rows
 from rulekit.mining.parts import TablePart
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.labelled import unlabelled
 from rulekit.table.roles import assign_roles
 from rulekit.table.tallies import Survey
+from rulekit.table.target import Target, find_classes
 
 _MOST_NUMBERS_AS_CLASSES = 10
 _MOST_INTERVALS_FOR_RANGES = 64
@@ -25,25 +28,21 @@ _MOST_INTERVALS_FOR_RANGES = 64
 class TableOptions:
     discretizer: Any = None
     ranges: bool = False
-    consequent: Any = (
-        None  # as the user gave it; if it points to one column, cuts are made for that
-    )
+    consequent: Any = None  # as given; if it points to one column of classes, cuts are made for it
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
     """The conditions of a table, in table order, and for each column the ids of each code."""
 
+    columns: list[Column]
     conditions: list[Condition]
-    is_range: list[bool]
-    lookups: list[tuple[Column, np.ndarray]]  # codes x ids, filled up with -1
-    uncut: list[int]  # the ids that say "is not missing" of a column with no cut for the classes
+    lookups: list[np.ndarray]  # codes x ids, filled up with -1
+    supervised: bool  # whether the cuts were made for a target
 
     def part(self, frame: pd.DataFrame) -> TablePart:
         """Code the rows of a table."""
-        codes = [column.codes(column_of(frame, column.name)) for column, _ in self.lookups]
-        lookups = [lookup for _, lookup in self.lookups]
-        return TablePart(codes, lookups, len(frame), len(self.conditions))
+        return TablePart(code_rows(unlabelled(frame), self.columns), self.conditions, self.lookups)
 
     def rows(self, frame: pd.DataFrame) -> Ragged:
         """List the conditions that hold for each row."""
@@ -58,21 +57,49 @@ def fit_encoding(table: Any, options: TableOptions, weights: Any) -> Encoding:
     >>> [str(condition) for condition in encoding.conditions]
     ['age < 25', '25 <= age < 35', 'age >= 35', 'age is missing', 'age < 35', 'age >= 25']
     """
-    name, categorical = None, []
-    if options.consequent is not None:
-        sample = Survey.of(table).sample
-        if len(named := _columns_named(sample, options.consequent)) == 1:
-            name = named.pop()
-            categorical = [name] if sample[name].nunique() <= _MOST_NUMBERS_AS_CLASSES else []
-    columns = assign_roles(table, categorical=categorical, tidy=False).columns
-    classes = [c for c in columns if c.name == name and isinstance(c, CategoricalColumn)]
-    target = classes[0] if classes and 1 < len(classes[0].categories) <= MAX_CLASSES else None
-    encoding = Encoding([], [], [], [])
-    for column in cut_columns(table, columns, options.discretizer, target, weights):
-        if target is not None and isinstance(column, NumericColumn) and not column.cuts:
-            encoding.uncut.append(len(encoding.conditions))
-        _add_column(encoding, column, options.ranges)
+    columns, target = _roles(table, options.consequent)
+    columns = cut_columns(table, columns, options.discretizer, target, weights)
+    encoding = Encoding(columns, [], [], target is not None)
+    for column in columns:
+        # The last list is for a category that was not seen in fitting.
+        ids: list[list[int]] = [[] for _ in range(column.missing_code + 2)]
+        for codes in code_runs(column, options.ranges):
+            for code in codes:
+                ids[code].append(len(encoding.conditions))
+            encoding.conditions.append(column.condition(codes))
+        encoding.lookups.append(Ragged.from_lists(ids).padded())
     return encoding
+
+
+def code_runs(column: Column, ranges: bool) -> list[range]:
+    """List the codes of a column's conditions: each code alone, and then the ranges of several."""
+    end = column.missing_code
+    runs = [range(code, code + 1) for code in range(end + 1)]
+    if ranges and isinstance(column, NumericColumn):
+        what = f"intervals of {column.name!r}"
+        check_limit(end, _MOST_INTERVALS_FOR_RANGES, what, "Use fewer, or no ranges.")
+        runs += [
+            range(*ends) for ends in combinations(range(end + 1), 2) if 1 < ends[1] - ends[0] < end
+        ]
+    return runs
+
+
+def _roles(table: Any, consequent: Any) -> tuple[list[Column], Target | None]:
+    """Interpret the columns, and find the classes if the consequent is one column of them."""
+    sample = None if consequent is None else Survey.of(table).sample
+    if sample is None or len(named := _columns_named(sample, consequent)) != 1:
+        return list(assign_roles(table, tidy=False).columns), None
+    (name,) = named
+    few = sample[name].nunique() <= _MOST_NUMBERS_AS_CLASSES
+    columns = list(assign_roles(table, categorical=[name] * few, tidy=False).columns)
+    for j, column in enumerate(columns):
+        is_named = column.name == name and isinstance(column, CategoricalColumn)
+        if is_named and 1 < column.missing_code <= MAX_CLASSES:
+            with collect_notices():  # merged spellings have had theirs
+                target = find_classes(table[name], tidy=True)
+            columns[j] = target.column
+            return columns, target
+    return columns, None
 
 
 def _columns_named(frame: pd.DataFrame, named: Any) -> set[Hashable]:
@@ -83,22 +110,3 @@ def _columns_named(frame: pd.DataFrame, named: Any) -> set[Hashable]:
         return {named}
     text = f"{str(named).strip()} = ".casefold()
     return {name for name in frame.columns if text.startswith(f"{name} = ".casefold())}
-
-
-def _add_column(encoding: Encoding, column: Column, ranges: bool) -> None:
-    n_codes, first = column.missing_code + 1, len(encoding.conditions)
-    runs = []
-    if ranges and isinstance(column, NumericColumn):
-        what = f"intervals of {column.name!r}"
-        check_limit(n_codes - 1, _MOST_INTERVALS_FOR_RANGES, what, "Use fewer, or no ranges.")
-        ends = combinations(range(n_codes - 1), 2)
-        runs = [range(low, high + 1) for low, high in ends if high - low < n_codes - 2]
-    # The last list is for a category that was not seen in fitting.
-    ids = [*([first + code] for code in range(n_codes)), []]
-    for i, run in enumerate(runs, first + n_codes):
-        for code in run:
-            ids[code].append(i)
-    encoding.conditions.extend(column.condition([code]) for code in range(n_codes))
-    encoding.conditions.extend(map(column.condition, runs))
-    encoding.is_range.extend([False] * n_codes + [True] * len(runs))
-    encoding.lookups.append((column, Ragged.from_lists(ids).padded()))
