@@ -14,7 +14,7 @@ from rulekit.models.overfitting import diagnose_overfitting
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
 from rulekit.trees.fit import DEFAULTS, fit_rows
-from rulekit.trees.flatten import simplify
+from rulekit.trees.pruning import simplify
 from rulekit.trees.settings import TreeSettings
 from rulekit.trees.training import labelled_by, split_target, with_target
 from rulekit.trees.tree import Tree

@@ -11,7 +11,7 @@ from rulekit.core.errors import check_number
 from rulekit.core.frames import column_of
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.labelled import Labelled
-from rulekit.trees.frequencies import frequency_tables
+from rulekit.trees.gain import frequency_tables
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,7 @@
 from rulekit.core.files import PathLike
 from rulekit.export.json_files import read_document
 from rulekit.rules.ruleset import RuleSet, read_rules
-from rulekit.trees.saving import read_tree
-from rulekit.trees.tree import Tree
+from rulekit.trees.tree import Tree, read_tree
 
 
 def load(path: PathLike) -> RuleSet | Tree:

@@ -192,15 +192,20 @@ class Condition:
     @cached_property
     def codes(self) -> frozenset[int]:
         """The codes of its column for which it holds. Cuts must include an interval's ends."""
-        column, codes = self.column, set[int]()
+        return frozenset(code for run in self.code_runs(self.column) for code in run)
+
+    def code_runs(self, column: Column) -> list[range]:
+        """Return :attr:`codes` as runs, for a version of its column that may have other cuts."""
+        runs = [range(column.missing_code, column.missing_code + 1)] * self.missing
         if isinstance(column, CategoricalColumn):
             codes = set(map(column.numbers.__getitem__, self.values))
             if self.negated:
                 codes = {*range(column.missing_code), column.unseen_code} - codes
+            runs += [range(code, code + 1) for code in codes]
         elif self.interval:
             low, high = self.interval
-            codes = set(range(bisect_right(column.cuts, low), bisect_left(column.cuts, high) + 1))
-        return frozenset(codes | {column.missing_code} if self.missing else codes)
+            runs.append(range(bisect_right(column.cuts, low), bisect_left(column.cuts, high) + 1))
+        return runs
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         """Test a numeric column's ``values`` or a categorical column's ``codes``."""

@@ -15,7 +15,7 @@ ORDERED, GROUPED, MULTIWAY = 0, 1, 2  # how a column splits
 _TIE = 1e-10  # scores this close, in bits a row, are equal whatever the platform's logarithm
 
 
-class Layout(NamedTuple):
+class Slots(NamedTuple):
     """Where the columns' codes lie in a histogram."""
 
     starts: np.ndarray  # int64: each column's first slot, and last the number of slots
@@ -55,7 +55,7 @@ class Work(NamedTuple):
     x_log_x: np.ndarray  # of small whole numbers
 
 
-class Found(NamedTuple):
+class BestSplits(NamedTuple):
     """The splits of some nodes. Ranges and children are appended node by node."""
 
     nodes: np.ndarray  # nodes x 3: the column or -1, the number of ranges, the number of children
@@ -283,10 +283,10 @@ def search(
     histograms: np.ndarray,
     held: NodeRows,
     sizes: np.ndarray,
-    layout: Layout,
+    layout: Slots,
     policy: Policy,
     work: Work,
-    found: Found,
+    found: BestSplits,
 ) -> None:
     """Split nodes of weights ``sizes``, from ``histograms`` (nodes x slots x classes) or rows."""
     n_columns, n_ranges, n_children = len(layout.kinds), np.int64(0), np.int64(0)

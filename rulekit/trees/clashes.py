@@ -11,7 +11,7 @@ from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import firsts, number_rows
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.labelled import SKIPPED, LabelledRows
-from rulekit.trees.frequencies import frequency_tables
+from rulekit.trees.gain import frequency_tables
 from rulekit.trees.training import training_set
 
 

@@ -9,25 +9,25 @@ from rulekit.core.errors import check_choice
 from rulekit.core.kernels import frozen
 from rulekit.core.partitions import Partitions
 from rulekit.discretize.binning import Binned
+from rulekit.discretize.chimerge import chimerge
 from rulekit.discretize.coding import Coding, Feature, code_table
-from rulekit.discretize.methods import Local, Method, methods_for
+from rulekit.discretize.methods import ChiMergeMethod, Local, Method, methods_for
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.labelled import Labelled
-from rulekit.trees._search import GROUPED, MULTIWAY, ORDERED, Layout
-from rulekit.trees.cuts import BinaryCuts, MultiwayCuts
+from rulekit.trees._search import GROUPED, MULTIWAY, ORDERED, Slots
 from rulekit.trees.settings import TreeSettings
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class TreeTable:
     blocks: Partitions  # of CodedTable
     features: list[Feature]
-    layout: Layout
+    layout: Slots
     class_counts: np.ndarray
     n_rows: int
 
     @classmethod
-    def of(cls, coding: Coding, settings: TreeSettings) -> "Coded":
+    def of(cls, coding: Coding, settings: TreeSettings) -> "TreeTable":
         """Lay a coded table out for a tree, which picks its own cuts among those of a grid."""
         multiway = settings.splits == "multiway"
         own = MultiwayCuts() if multiway else BinaryCuts()
@@ -39,10 +39,10 @@ class Coded:
         return cls(coding.parts, features, layout, coding.class_counts, coding.n_rows)
 
 
-def code_for_tree(data: Labelled, columns: Sequence[Column], settings: TreeSettings) -> Coded:
+def code_for_tree(data: Labelled, columns: Sequence[Column], settings: TreeSettings) -> TreeTable:
     """Code a table with the tree's own discretizer."""
     numeric = [column for column in columns if isinstance(column, NumericColumn)]
-    return Coded.of(code_table(data, columns, _methods(settings, numeric)), settings)
+    return TreeTable.of(code_table(data, columns, _methods(settings, numeric)), settings)
 
 
 def _methods(settings: TreeSettings, numeric: list[NumericColumn]) -> list[Method]:
@@ -54,7 +54,7 @@ def _methods(settings: TreeSettings, numeric: list[NumericColumn]) -> list[Metho
     return methods_for(method, [column.name for column in numeric], default)
 
 
-def _layout(features: Sequence[Feature], multiway: bool) -> Layout:
+def _layout(features: Sequence[Feature], multiway: bool) -> Slots:
     intervals, missing, kinds = [np.empty(0, np.int32)], [], []
     for feature in features:
         if isinstance(feature, Binned):
@@ -71,4 +71,41 @@ def _layout(features: Sequence[Feature], multiway: bool) -> Layout:
             kinds.append(MULTIWAY if multiway else ORDERED if feature.ordered else GROUPED)
     starts = np.cumsum(list(map(len, intervals)))
     starts, missing_codes, kind_codes = (frozen(v, np.int64) for v in (starts, missing, kinds))
-    return Layout(starts, missing_codes, kind_codes, frozen(np.concatenate(intervals)))
+    return Slots(starts, missing_codes, kind_codes, frozen(np.concatenate(intervals)))
+
+
+_FEW_VALUES = 10
+_LOOSE_ALPHA = 0.3
+_FEWEST_INTERVALS, _INTERVALS_A_CLASS, _MOST_INTERVALS = 16, 3, 128
+
+
+@dataclass(frozen=True)
+class MultiwayCuts(ChiMergeMethod):
+    """Guarded ChiMerge with one cut at least. Codes stay apart."""
+
+    min_intervals: int = 2
+
+    def choose(self, counts: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+        if _are_codes(counts, ranges):
+            return np.arange(1, len(counts))
+        return super().choose(counts, ranges)
+
+
+def _are_codes(counts: np.ndarray, ranges: np.ndarray) -> bool:
+    """A few whole numbers are codes if they lie close or recur. Any tiny table has few numbers."""
+    if not 0 < len(counts) <= _FEW_VALUES or (ranges != np.floor(ranges[:, :1])).any():
+        return False
+    return ranges[-1, 0] < ranges[0, 0] + _FEW_VALUES or counts.sum() >= 2 * len(counts)
+
+
+@dataclass(frozen=True)
+class BinaryCuts(ChiMergeMethod):
+    """The guarded cuts, and the many more that a loose ChiMerge leaves.
+
+    A column can matter only together with another, which its own class counts do not show.
+    """
+
+    def choose(self, counts: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+        least = max(_FEWEST_INTERVALS, _INTERVALS_A_CLASS * counts.shape[1])
+        loose = chimerge(counts, _LOOSE_ALPHA, least, max(least, _MOST_INTERVALS)).starts
+        return np.union1d(super().choose(counts, ranges), loose)

@@ -11,14 +11,13 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.sampling import scramble
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.labelled import Labelled, LabelledRows, label_rows
-from rulekit.trees.coding import Coded, code_for_tree
-from rulekit.trees.flatten import node_rules
+from rulekit.trees.coding import TreeTable, code_for_tree
 from rulekit.trees.growth import Grown, grow
 from rulekit.trees.labelling import label_branches
 from rulekit.trees.pruning import Pruned, prune_pessimistic, prune_reduced_error
 from rulekit.trees.settings import TreeSettings
 from rulekit.trees.shape import depth_first, is_leaf, subtree_sums
-from rulekit.trees.tree import Tree
+from rulekit.trees.tree import Tree, node_rules
 
 DEFAULTS = TreeSettings()
 
@@ -49,7 +48,7 @@ class Fit:
     """A grown tree and what pruning made of it. It holds none of the rows."""
 
     grown: Grown
-    coded: Coded
+    coded: TreeTable
     target: CategoricalColumn
     counts: np.ndarray  # of all the rows that were given for fitting, in the caller's weights
     clash_threshold: float = 0.0

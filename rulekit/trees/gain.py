@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.table.columns import Column
-from rulekit.table.labelled import Labelled, label_rows
-from rulekit.trees.frequencies import frequency_tables
+from rulekit.discretize.binning import add_each, bin_numeric
+from rulekit.discretize.coding import code_rows
+from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.labelled import Labelled, LabelledRows, label_rows
+from rulekit.trees.coding import MultiwayCuts
 from rulekit.trees.training import Training, training_set
 
 
@@ -61,3 +63,27 @@ def _gain(table: np.ndarray) -> float:
 def _entropy(shares: np.ndarray) -> float:
     present = shares[shares > 0]
     return -float((present * np.log2(present)).sum())
+
+
+def frequency_tables(
+    data: Labelled, columns: Sequence[Column], method: Any = None
+) -> tuple[list[Column], list[np.ndarray]]:
+    """Cut the numeric columns. Return all columns, and the counts of each: codes x classes."""
+    words = [column for column in columns if isinstance(column, CategoricalColumn)]
+    tallies = iter(data.parts.map(_tally, words, data.n_classes).sum(add_each) if words else ())
+    binned = iter(bin_numeric(data, columns, method, MultiwayCuts()))
+    cut: list[Column] = []
+    tables = []
+    for column in columns:
+        numbers = None if isinstance(column, CategoricalColumn) else next(binned)
+        cut.append(column if numbers is None else numbers.cut_column())
+        tables.append(next(tallies) if numbers is None else numbers.interval_counts())
+    return cut, tables
+
+
+def _tally(rows: LabelledRows, columns: Sequence[Column], n_classes: int) -> list[np.ndarray]:
+    codes = code_rows(rows, columns).codes
+    return [
+        rows.tally(own, column.missing_code + 2, n_classes)
+        for column, own in zip(columns, codes, strict=True)
+    ]

@@ -17,8 +17,8 @@ from rulekit.discretize.groups import threads_for
 from rulekit.table.coded import CodedTable
 from rulekit.table.labelled import SKIPPED
 from rulekit.trees._routes import Routes, fill_histograms
-from rulekit.trees._search import Found, NodeRows, Policy
-from rulekit.trees.coding import Coded
+from rulekit.trees._search import BestSplits, NodeRows, Policy
+from rulekit.trees.coding import TreeTable
 from rulekit.trees.routes import gather_rows, make_routes, moved, slots_of
 from rulekit.trees.search import search_histograms, search_rows
 from rulekit.trees.settings import TreeSettings
@@ -41,7 +41,7 @@ class Grown:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def add(self, nodes: np.ndarray, found: Found) -> tuple[np.ndarray, Routes]:
+    def add(self, nodes: np.ndarray, found: BestSplits) -> tuple[np.ndarray, Routes]:
         """Give ``nodes`` the children that were found. Return those, and the routes to them."""
         columns, n_ranges, n_children = found.nodes.T
         first, parents = len(self), np.repeat(nodes, n_children)
@@ -57,13 +57,13 @@ class Grown:
         return np.arange(first, len(self)), routes
 
 
-def grow(coded: Coded, settings: TreeSettings) -> Grown:
+def grow(coded: TreeTable, settings: TreeSettings) -> Grown:
     """Split until every leaf is pure, too small, too deep or without a split worth making."""
     return _Grower(coded, settings).grow()
 
 
 class _Grower:
-    def __init__(self, coded: Coded, settings: TreeSettings) -> None:
+    def __init__(self, coded: TreeTable, settings: TreeSettings) -> None:
         self.coded, self.settings = coded, settings
         self.n_classes, self.total = len(coded.class_counts), coded.class_counts.sum()
         self.min_rows = settings.rows_needed(self.total)

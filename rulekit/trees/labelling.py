@@ -11,11 +11,13 @@ from rulekit.discretize.methods import Local
 from rulekit.table.columns import CategoricalColumn, Condition
 from rulekit.table.vocabulary import Conditions
 from rulekit.trees._search import ORDERED
-from rulekit.trees.coding import Coded
+from rulekit.trees.coding import TreeTable
 from rulekit.trees.growth import Grown
 
 
-def label_branches(grown: Grown, nodes: np.ndarray, coded: Coded) -> tuple[Conditions, np.ndarray]:
+def label_branches(
+    grown: Grown, nodes: np.ndarray, coded: TreeTable
+) -> tuple[Conditions, np.ndarray]:
     """Return the vocabulary, in table order, and the id of the condition for each of ``nodes``."""
     wanted = np.zeros(len(grown), bool)
     wanted[nodes] = True

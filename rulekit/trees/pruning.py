@@ -1,9 +1,13 @@
 """Post-pruning: from the bottom up, a node's own error against that backed up from its children."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rulekit.core.ragged import Ragged, firsts
+from rulekit.rules.identity import rule_numbers
+from rulekit.rules.ruleset import RuleSet
 from rulekit.trees.shape import is_leaf, levels_of
 
 # In errors, times the cube root of the root's errors: more rows give chance more splits to try.
@@ -81,3 +85,31 @@ def _prune(parents: np.ndarray, own: np.ndarray, stopped: np.ndarray, subtrees: 
         kept[level] = kept[parents[level]] & ~leaf[parents[level]]
     nodes = np.concatenate(judged)
     return Pruned(kept, nodes, own[nodes], backed_up[nodes], leaf[nodes])
+
+
+def simplify(rules: RuleSet, data: Any, confidence: float, weights: Any = None) -> RuleSet:
+    """Drop conditions one at a time, while a rule's pessimistic error rate does not rise.
+
+    ``data`` holds the target too. Rules that become the same are kept once.
+    """
+    rules = rules.evaluate(data, weights)
+    sides, active = rules.antecedents.padded(), np.flatnonzero(rules.antecedents.lengths > 1)
+    rates = _error_rates(rules, confidence)
+    while len(active):
+        longer = Ragged.from_padded(sides[active])
+        owners = active[longer.owners]
+        shorter = replace(rules[owners], antecedents=longer.dropping_one())
+        new_rates = _error_rates(shorter.evaluate(data, weights), confidence)
+        best = np.lexsort((new_rates, owners))[longer.offsets[:-1]]
+        best = best[new_rates[best] <= rates[active]]
+        active = owners[best]
+        rates[active] = new_rates[best]
+        sides[active] = np.where(sides[active] == longer.ids[best, None], -1, sides[active])
+        active = active[(sides[active] >= 0).sum(axis=1) > 1]
+    rules = replace(rules, antecedents=Ragged.from_padded(sides))
+    same = rule_numbers(rules.antecedents, rules.consequents)
+    return rules[firsts(same)].evaluate(data, weights)
+
+
+def _error_rates(rules: RuleSet, confidence: float) -> np.ndarray:
+    return upper_error_rate(rules.counts.n_antecedent, rules.counts.n_both, confidence)

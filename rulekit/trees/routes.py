@@ -1,11 +1,18 @@
 """Sending coded rows down a tree, while it grows and when it predicts."""
 
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
+import pandas as pd
 
 from rulekit.core import id_lists
 from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans, thread_map
+from rulekit.discretize.coding import code_rows
 from rulekit.discretize.groups import threads_for
+from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.labelled import unlabelled
 from rulekit.trees._routes import Routes, descend, rows_by_slot
 
 _ROWS_A_TASK = 2**17
@@ -51,3 +58,41 @@ def gather_rows(nodes: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.nd
     slots = frozen(np.where(slots < 0, spare, slots), np.int32)
     rows_by_slot(frozen(nodes, np.int32), slots, offsets, rows)
     return frozen(rows[: offsets[spare]]), frozen(offsets[: spare + 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Router:
+    """A tree's tests as ranges of codes. A numeric column is cut wherever the tree tests it."""
+
+    columns: list[Column]
+    routes: Routes
+
+    @classmethod
+    def of(cls, conditions: Sequence[Condition], ids: np.ndarray, parents: np.ndarray) -> "Router":
+        """``ids`` and ``parents`` give the condition and the parent of each node."""
+        columns = _coding_columns(conditions)
+        positions = {name: j for j, name in enumerate(columns)}
+        coded = [(positions[c.name], c.code_runs(columns[c.name])) for c in conditions]
+        entries = [
+            (coded[i][0], run[0], run[-1], node)
+            for node, i in enumerate(ids[1:].tolist(), 1)
+            for run in coded[i][1]
+        ]
+        table = np.array(entries, np.int64).reshape(-1, 4)
+        routes = make_routes(len(parents), parents[table[:, 3]], table[:, 0], table[:, 1:])
+        return cls(list(columns.values()), routes)
+
+    def nodes(self, frame: pd.DataFrame) -> np.ndarray:
+        codes = code_rows(unlabelled(frame), self.columns).codes
+        return moved(codes, np.zeros(len(frame), np.int32), self.routes)
+
+
+def _coding_columns(conditions: Sequence[Condition]) -> dict[Hashable, Column]:
+    columns = {condition.name: condition.column for condition in conditions}
+    ends: dict[Hashable, set[float]] = {name: set() for name in columns}
+    for condition in conditions:
+        ends[condition.name].update(condition.interval or ())
+    for name, column in columns.items():
+        if isinstance(column, NumericColumn):
+            columns[name] = replace(column, cuts=tuple(sorted(ends[name] - {-np.inf, np.inf})))
+    return columns

@@ -8,7 +8,7 @@ from rulekit.core.kernels import frozen
 from rulekit.core.threads import thread_map
 from rulekit.discretize.groups import threads_for
 from rulekit.table.coded import code_type
-from rulekit.trees._search import MULTIWAY, Found, Layout, NodeRows, Policy, Work, search
+from rulekit.trees._search import MULTIWAY, BestSplits, NodeRows, Policy, Slots, Work, search
 
 _CELLS_A_TASK = 2**19
 _SMALL = np.arange(2**14)
@@ -16,8 +16,8 @@ _X_LOG_X = frozen(_SMALL * np.log2(np.maximum(_SMALL, 1)))
 
 
 def search_histograms(
-    histograms: np.ndarray, sizes: np.ndarray, layout: Layout, policy: Policy
-) -> Found:
+    histograms: np.ndarray, sizes: np.ndarray, layout: Slots, policy: Policy
+) -> BestSplits:
     """Split nodes of weights ``sizes`` by their histograms, nodes x slots x classes."""
     widest = int(np.diff(layout.starts).max())
     no_rows = NodeRows(
@@ -29,24 +29,24 @@ def search_histograms(
 
 
 def search_rows(
-    held: NodeRows, sizes: np.ndarray, n_classes: int, layout: Layout, policy: Policy
-) -> Found:
+    held: NodeRows, sizes: np.ndarray, n_classes: int, layout: Slots, policy: Policy
+) -> BestSplits:
     """Split nodes of weights ``sizes`` by their rows."""
     extents = np.column_stack([sizes, np.diff(held.offsets)])
     return _search(np.empty((0, 0, n_classes)), held, extents, layout, policy)
 
 
 def _search(
-    histograms: np.ndarray, held: NodeRows, extents: np.ndarray, layout: Layout, policy: Policy
-) -> Found:
+    histograms: np.ndarray, held: NodeRows, extents: np.ndarray, layout: Slots, policy: Policy
+) -> BestSplits:
     """``extents`` gives each node's weight, and the most rows that a table of it can have."""
     n_classes, n_columns = histograms.shape[2], len(layout.kinds)
     widest = int(np.diff(layout.starts).max())
     room = np.minimum(extents[:, 1], widest).astype(np.int64)
 
-    def run(nodes: slice) -> Found:
+    def run(nodes: slice) -> BestSplits:
         n_nodes, n_ranges = nodes.stop - nodes.start, int(room[nodes].sum())
-        found = Found(
+        found = BestSplits(
             np.zeros((n_nodes, 3), np.int64),
             np.empty((n_ranges, 3), np.int64),
             np.zeros((n_ranges if MULTIWAY in layout.kinds else 2 * n_nodes, n_classes)),
@@ -56,13 +56,15 @@ def _search(
         sizes = frozen(extents[nodes, 0])
         search(frozen(histograms[nodes]), some, sizes, layout, policy, work, found)
         _, n_ranges, n_children = found.nodes.sum(axis=0)
-        return Found(found.nodes, found.ranges[:n_ranges].copy(), found.counts[:n_children].copy())
+        return BestSplits(
+            found.nodes, found.ranges[:n_ranges].copy(), found.counts[:n_children].copy()
+        )
 
     cells = np.cumsum(extents[:, 1] + room * n_classes) * n_columns
     ends = np.flatnonzero(np.diff(cells // _CELLS_A_TASK)) + 1
     tasks = [slice(*bounds) for bounds in pairwise([0, *ends.tolist(), len(cells)])]
     done = thread_map(run, tasks, threads_for(cells[-1] / 4))
-    return Found(*map(np.concatenate, zip(*done, strict=True)))
+    return BestSplits(*map(np.concatenate, zip(*done, strict=True)))
 
 
 def _work(widest: int, n_classes: int, n_columns: int) -> Work:

@@ -1,5 +1,6 @@
 """A fitted tree, as flat arrays."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -13,11 +14,18 @@ from rulekit.core.files import PathLike
 from rulekit.core.frames import as_frame
 from rulekit.core.markup import printable
 from rulekit.core.partitions import Partitions
-from rulekit.rules.ruleset import RuleSet
-from rulekit.table.columns import CategoricalColumn
+from rulekit.core.ragged import Ragged
+from rulekit.export.json_files import Document, read_numbers, require, write_document
+from rulekit.export.json_vocabulary import (
+    decode_column,
+    decode_conditions,
+    encode_record,
+    encode_vocabulary,
+)
+from rulekit.rules.ruleset import TREE, RuleSet
+from rulekit.table.columns import CategoricalColumn, Condition
 from rulekit.table.vocabulary import Conditions
-from rulekit.trees.flatten import node_rules
-from rulekit.trees.prediction import Router
+from rulekit.trees.routes import Router
 from rulekit.trees.shape import depth_first, depths_of, is_leaf, subtree_sums
 
 _LINES_SHOWN = 60
@@ -129,9 +137,15 @@ class Tree:
 
     def save(self, path: PathLike) -> None:
         """Write the tree as JSON, which :func:`rulekit.load` reads."""
-        from rulekit.trees.saving import save_tree
-
-        save_tree(self, path, self.origin)
+        parts = {
+            **encode_vocabulary(self.vocabulary),
+            "target": encode_record(self.target),
+            "parents": self.parents.tolist(),
+            "tests": self.conditions.tolist(),
+            "class_counts": self.class_counts.tolist(),
+            "deleted": np.flatnonzero(self.deleted).tolist(),
+        }
+        write_document("tree", parts, path, self.origin)
 
     def to_sql(self, dialect: str | None = None) -> str:
         """Return a CASE expression that gives each row's class."""
@@ -157,3 +171,58 @@ class Tree:
 
 def _ends(data: Any, router: Router) -> np.ndarray:
     return router.nodes(as_frame(data))
+
+
+def read_tree(document: Document) -> Tree:
+    vocabulary, target = decode_conditions(document), decode_column(document["target"])
+    if not isinstance(target, CategoricalColumn) or not target.categories:
+        raise ValueError("its target has no classes")
+    n_nodes = len(document["parents"])
+    parents = read_numbers(document, "parents", within=range(-1, n_nodes))
+    tests = read_numbers(document, "tests", (n_nodes,), range(-1, len(vocabulary)))
+    require(n_nodes and (parents < np.arange(n_nodes)).all(), "a node comes before its parent")
+    require(tests[0] < 0 and (np.minimum(parents, tests)[1:] >= 0).all(), "it has no single root")
+    counts = read_numbers(document, "class_counts", (n_nodes, len(target.categories)))
+    deleted = np.zeros(n_nodes, bool)
+    deleted[read_numbers(document, "deleted", within=range(n_nodes))] = True
+    require(not deleted[parents[1:]].any(), "a deleted branch has children")
+    return Tree(
+        vocabulary, target, parents.astype(np.int32), tests.astype(np.int32), counts, deleted
+    )
+
+
+def node_rules(tree: Tree, nodes: np.ndarray) -> RuleSet:
+    """Write the path to each node as a rule for its majority class.
+
+    Tests of one column merge into one condition. Conditions stand in the vocabulary's order of
+    columns, which is the table's.
+    """
+    tests, ranks = (
+        tree.vocabulary.entries,
+        {name: j for j, name in enumerate(tree.vocabulary.columns)},
+    )
+    entries = [tree.target.condition([k]) for k in range(tree.class_counts.shape[1])]
+    ids = {condition: i for i, condition in enumerate(entries)}
+    paths: list[dict[Hashable, int]] = [{}]
+    for parent, test in zip(tree.parents[1:].tolist(), tree.conditions[1:].tolist(), strict=True):
+        path, condition = paths[parent], tests[test]
+        rank = ranks[condition.name]
+        merged: Condition = entries[path[rank]] & condition if rank in path else condition
+        if ids.setdefault(merged, len(entries)) == len(entries):
+            entries.append(merged)
+        paths.append({**path, rank: ids[merged]})
+    lists = [[i for _, i in sorted(paths[node].items())] for node in nodes.tolist()]
+    counts = tree.class_counts[nodes]
+    classes = counts.argmax(axis=1)
+    return RuleSet(
+        Conditions(entries),
+        Ragged.from_lists(lists),
+        Ragged.singles(classes),
+        n_antecedent=counts.sum(axis=1),
+        n_consequent=tree.class_counts[0, classes],
+        n_both=counts.max(axis=1),
+        n_rows=tree.class_counts[0].sum().item(),
+        source=np.full(len(nodes), TREE, np.uint8),
+        origin=tree.origin,
+        reason=None if len(nodes) else "Every branch of the tree was deleted as a clash.",
+    )
