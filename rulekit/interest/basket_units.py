@@ -1,0 +1,68 @@
+"""Independent units among baskets: those of one customer, and copies beyond what chance gives."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.ragged import Ragged, firsts
+from rulekit.core.sampling import scramble
+from rulekit.interest.units import FEWEST_UNITS, Units, intraclass, number_units
+
+
+def basket_units_of(ids: np.ndarray, baskets: Ragged, name: Hashable = "group") -> Units:
+    """Make a unit of the baskets with each ID, weighed by how alike their items are.
+
+    >>> baskets = Ragged.from_lists([[0, 1], [0, 1], [2], [2]])
+    >>> basket_units_of(np.array([7, 7, 8, 8]), baskets).weights.tolist()
+    [0.5, 0.5, 0.5, 0.5]
+    """
+    numbers = number_units(ids)
+    sizes, counts = np.bincount(numbers), np.bincount(baskets.ids).astype(np.float64)
+    # The sums of squares of each item's presence, added up over the items.
+    pairs, bought = np.unique(numbers[baskets.owners] << 32 | baskets.ids, return_counts=True)
+    common = counts @ counts / len(baskets)
+    between = np.square(bought) @ (1 / sizes[pairs >> 32]) - common
+    units = Units.of(numbers, intraclass(sizes, between, counts.sum() - common))
+    return units.described(f"with the same {name}", [name], "basket")
+
+
+def find_copies(baskets: Ragged) -> Units | None:
+    """Find copies of baskets, as a join leaves them, or return None if chance explains them.
+
+    Chance repeats a basket only where it also makes baskets that differ from it in one item. So
+    the baskets without such a near miss show how many copies an original has.
+
+    >>> originals = [[item, item + 1, item + 2] for item in range(0, 90, 3)]
+    >>> len(find_copies(Ragged.from_lists(originals * 3)))
+    30
+    """
+    kinds = pd.factorize(_hashes(baskets))[0]
+    counts = np.bincount(kinds)
+    if not FEWEST_UNITS <= len(counts) < len(kinds):
+        return None
+    lonely = counts[~_has_near_miss(baskets.take(firsts(kinds)))]
+    # With few items every basket has near misses, but a copied file still shows in all its counts.
+    copies = int(np.gcd.reduce(counts))
+    if len(lonely) >= FEWEST_UNITS:
+        copies = max(copies, int(np.quantile(lonely, 0.9, method="lower")))
+    if not 1 < copies < len(counts):
+        return None
+    # A common basket was bought many times before it was copied, so it makes many units.
+    places = pd.Series(kinds).groupby(kinds).cumcount().to_numpy()
+    numbers = pd.factorize(places // copies * len(counts) + kinds)[0]
+    return Units.of(numbers, 1.0).described("that are copies of one another", noun="basket")
+
+
+def _hashes(baskets: Ragged) -> np.ndarray:
+    totals = np.zeros(len(baskets.ids) + 1, np.uint64)
+    np.cumsum(scramble(baskets.ids, seed=1), out=totals[1:])
+    return np.diff(totals[baskets.offsets])
+
+
+def _has_near_miss(distinct: Ragged) -> np.ndarray:
+    """Tell which baskets become another when one item is added, dropped or replaced."""
+    whole, owners = _hashes(distinct), distinct.owners
+    shortened = whole[owners] - scramble(distinct.ids, seed=1)
+    is_shared = pd.Series(np.append(whole, shortened)).duplicated(keep=False).to_numpy()
+    return np.bincount(np.append(np.arange(len(whole)), owners), is_shared) > 0
