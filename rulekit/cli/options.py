@@ -1,9 +1,11 @@
 """The options that several subcommands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from rulekit.core.errors import RulekitError
 
 File = Annotated[
     str, Argument(metavar="FILE", help="A file, a folder or pattern of files, or - for stdin.")
@@ -13,9 +15,31 @@ Target = Annotated[str | None, Option("--target", "-t", help="The outcome column
 TargetBins = Annotated[
     int | None, Option(help="Cut a numeric target into this many classes of equal size.")
 ]
+Dialect = Annotated[
+    str | None, Option(help="The engine that a .sql file is for, such as postgres or mysql.")
+]
+Stored = Annotated[
+    str | None, Option(help="For a .sql file: the database holds dates and numbers typed, or text.")
+]
 
 Ignore = Annotated[list[str] | None, Option(help="Leave this column out. Repeatable.")]
 Numeric = Annotated[list[str] | None, Option(help="Read this column as numbers. Repeatable.")]
 Categorical = Annotated[
     list[str] | None, Option(help="Read this column as categories. Repeatable.")
 ]
+
+
+def sql_options(dialect: str | None, stored: str | None, *paths: Path | None) -> dict[str, Any]:
+    """Check --dialect and --stored before the work starts, and return them as keywords."""
+    if not (dialect or stored):
+        return {}
+    if not any(map(is_sql, paths)):
+        raise RulekitError("--dialect and --stored are for a .sql file. Name one to write.")
+    from rulekit.export.sql_values import Engine
+
+    Engine.of(dialect, stored)
+    return {"dialect": dialect, "stored": stored}
+
+
+def is_sql(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".sql"

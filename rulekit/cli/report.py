@@ -22,7 +22,8 @@ def report(
         Option("--output", "-o", help="Write the report: .html, .md or .txt. Repeatable."),
     ] = None,
     rules: Annotated[
-        Path | None, Option(help="Write all rules: .json (for apply), .csv, .xlsx or .parquet.")
+        Path | None,
+        Option(help="Write all rules: .json (for apply), .sql, .csv, .xlsx or .parquet."),
     ] = None,
     shortlist: Annotated[Path | None, Option(help="Write the shortlist, likewise.")] = None,
     positive: Annotated[str | None, Option(help="The class or item of interest.")] = None,
@@ -39,6 +40,8 @@ def report(
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
     categorical: options.Categorical = None,
+    dialect: options.Dialect = None,
+    stored: options.Stored = None,
 ) -> None:
     """Find the rules worth acting on, test them, and report."""
     with running() as notices:
@@ -53,6 +56,7 @@ def report(
             suffix_of(path, SUFFIXES)
         if rules is not None and shortlist is not None and rules.resolve() == shortlist.resolve():
             raise RulekitError("--rules and --shortlist name the same file. Give each its own.")
+        sql = options.sql_options(dialect, stored, rules, shortlist)
         data = source.read()
         if target is None and not source.holds_baskets:
             raise RulekitError(
@@ -79,7 +83,8 @@ def report(
         with ExitStack() as stack:
             for chosen, file in ((analysis.rules, rules), (analysis.shortlist, shortlist)):
                 if file is not None:
-                    chosen.write(stack.enter_context(atomic_write(file, *source.paths)))
+                    scratch = stack.enter_context(atomic_write(file, *source.paths))
+                    chosen.write(scratch, **(sql if options.is_sql(file) else {}))
             if output:
                 analysis.write(*output)
         if not output:  # the summary lists these itself

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulekit.cli.console import running, say
-from rulekit.cli.options import Categorical, Ignore, Numeric, Output
+from rulekit.cli.options import Categorical, Dialect, Ignore, Numeric, Output, Stored, sql_options
 from rulekit.cli.reading import Source, reads_file
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
@@ -55,6 +55,8 @@ def rules(
     ignore: Ignore = None,
     numeric: Numeric = None,
     categorical: Categorical = None,
+    dialect: Dialect = None,
+    stored: Stored = None,
     show: Annotated[int, Option(help="How many rules to print.")] = _TOP_BY_DEFAULT,
     max_results: Annotated[int, Option(help="Refuse to find more than this.")] = MAX_RESULTS,
 ) -> None:
@@ -71,6 +73,7 @@ def rules(
         if output:
             check_output(output, *source.paths)
             suffix_of(output, SUFFIXES)
+        sql = sql_options(dialect, stored, output)
         show = check_whole("--show", show)
         if min_support is None and min_count is None and top_k is None:
             top_k, productive = max(show, _TOP_BY_DEFAULT), True
@@ -100,7 +103,7 @@ def rules(
         )
         order = found.order(by)
         if output:
-            found[order].write(output, *source.paths)
+            found[order].write(output, *source.paths, **sql)
     if output:
         say(f"Wrote {len(found):,} rules to {output}. {found.reason or ''}".strip())
     elif not len(found):

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from rulekit.cli.console import running, say
-from rulekit.cli.options import Categorical, Ignore, Numeric, Target, TargetBins
+from rulekit.cli.options import (
+    Categorical,
+    Dialect,
+    Ignore,
+    Numeric,
+    Stored,
+    Target,
+    TargetBins,
+    sql_options,
+)
 from rulekit.cli.reading import Source, reads_file
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import atomic_write, check_output
@@ -59,6 +68,8 @@ def tree(
     ignore: Ignore = None,
     numeric: Numeric = None,
     categorical: Categorical = None,
+    dialect: Dialect = None,
+    stored: Stored = None,
 ) -> None:
     """Grow a decision tree for the target of FILE."""
     from rulekit.export.spreadsheets import suffix_of
@@ -71,6 +82,7 @@ def tree(
         if output:
             check_output(output, *source.paths)
             suffix_of(output, _SUFFIXES)
+        sql = sql_options(dialect, stored, output)
         pruned_by, share = None if pruning == "none" else pruning, _number_or_word(clash)
         settings = TreeSettings(
             criterion, splits, pruned_by, min_rows, max_depth, share, discretizer, confidence
@@ -89,7 +101,7 @@ def tree(
         tables += [fit.pruning_trace()] if trace else []
         diagnosis = diagnose(frames, columns, classes, settings) if overfitting else None
         if output:
-            _write(fitted, output, source.paths)
+            _write(fitted, output, source.paths, sql)
     print(fitted.headline if output else f"{fitted.headline}\n\n{fitted.to_text()}")
     for shown in tables + ([diagnosis.table] if diagnosis else []):
         print()
@@ -135,14 +147,17 @@ def _number_or_word(text: str) -> str | float:
     return text
 
 
-def _write(fitted: "Tree", path: Path, inputs: list[str]) -> None:
+def _write(fitted: "Tree", path: Path, inputs: list[str], sql: dict[str, Any]) -> None:
     suffix = path.suffix.lower()
     if suffix == ".json":
         fitted.save(path)
-    elif suffix in (".sql", ".txt"):
-        text = fitted.to_sql() if suffix == ".sql" else fitted.to_text()
+    elif suffix == ".sql":
+        from rulekit.export.sql import write_sql
+
+        write_sql(fitted.to_sql(**sql), sql.get("dialect"), path, *inputs)
+    elif suffix == ".txt":
         with atomic_write(path, *inputs) as scratch:
-            scratch.write_text(f"{text}\n", encoding="utf-8")
+            scratch.write_text(f"{fitted.to_text()}\n", encoding="utf-8")
     elif suffix in _PICTURES:
         from rulekit.report.tree_charts import tree_figure
 

@@ -167,9 +167,9 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
         """Write the tree as JSON, which :func:`rulekit.load` reads."""
         self._tree.save(path)
 
-    def to_sql(self, dialect: str | None = None) -> str:
+    def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
         """Return a CASE expression that gives each row's class."""
-        return self._tree.to_sql(dialect)
+        return self._tree.to_sql(dialect, stored=stored)
 
     def _pair(self, X: Any, y: Any) -> tuple[Any, Any]:
         return split_target(X if isinstance(y, str) else self._table(X), y)

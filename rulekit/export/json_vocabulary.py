@@ -9,10 +9,16 @@ from typing import Any, get_args, get_origin, get_type_hints
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode, encode
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.storage import Storage
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 from rulekit.text.cells import Notation
 
-_RECORDS = {"numeric": NumericColumn, "categorical": CategoricalColumn, "notation": Notation}
+_RECORDS = {
+    "numeric": NumericColumn,
+    "categorical": CategoricalColumn,
+    "notation": Notation,
+    "storage": Storage,
+}
 _KINDS = {record: kind for kind, record in _RECORDS.items()}
 _FIELD_TYPES = {record: get_type_hints(record) for record in _KINDS}
 

@@ -1,119 +1,181 @@
-"""Comparing dates in SQL, whether the engine holds them as timestamps or as text."""
+"""Dates, their parts and durations in SQL, whatever the time zone of the connection."""
 
+import math
 import re
 from string import ascii_letters, digits
 
 import pandas as pd
-from sqlglot import exp
 
-from rulekit.core.errors import RulekitError
-from rulekit.export.sql_values import STANDARD, Sql, column_sql, replaced, unless_blank
+from rulekit.export.sql_values import STANDARD, TYPED, Engine, storage_of
 from rulekit.table.columns import NumericColumn
+from rulekit.table.date_parts import LABELS, DatePart
 from rulekit.text.dates import ISO
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TRIMS_SETS = (STANDARD, "duckdb", "postgres", "sqlite")  # LTRIM takes a set of characters
+_TIMESTAMP_LITERALS = ("athena", "databricks", "oracle", "presto", "redshift", "snowflake", "trino")
+_STRFTIME = {"weekday": "%w", "month": "%m", "hour": "%H"}
+_POSTGRES_FIELDS = {"d": "DD", "m": "MM", "Y": "YYYY", "y": "YY", "b": "Mon", "B": "Month"}
+_NO_DATES = "Leave the column out, or turn it into a number first."
 
 
-def date_operands(column: NumericColumn, cut: float, dialect: str) -> tuple[Sql, Sql]:
-    """Return a column of dates and a cut in forms that compare rightly. NULL is missing.
+def compare_dates(column: NumericColumn, test: str, cut: float, engine: Engine) -> str:
+    """Compare a column of dates with a cut by ``>=`` or ``<``.
 
-    >>> [str(side) for side in date_operands(NumericColumn("day", dates=True), 0, STANDARD)]
-    ['"day"', "'1970-01-01'"]
+    >>> print(compare_dates(NumericColumn("day", dates=True), "<", 0, Engine("oracle")))
+    "day" < TIMESTAMP '1970-01-01 00:00:00'
     """
-    raw, notation = column_sql(column.name), column.notation
-    stamp = pd.Timestamp(int(cut), unit="us")
-    if notation is None and column.zone is not None and dialect == STANDARD:
-        # In the column's own zone, the literal also serves an engine that compares dates as text.
-        return raw, exp.Literal.string(str(stamp.tz_localize("UTC").tz_convert(column.zone)))
-    if notation is None:
-        return _typed(raw, stamp, dialect)
-    written = notation.date_format or ISO
-    text = exp.Trim(this=raw.copy())
-    if written == ISO:
-        value, bound = _typed(_from_iso(text, dialect), stamp, dialect)
-    elif dialect in _TRIMS_SETS:
-        value, bound = _as_digits(text, written, stamp)
-    else:
-        parsed = exp.StrToTime(this=text, format=exp.Literal.string(written))
-        value, bound = _typed(parsed, stamp, dialect)
-    return unless_blank(raw, notation, value), bound
-
-
-def _typed(value: Sql, stamp: pd.Timestamp, dialect: str) -> tuple[Sql, Sql]:
+    value, storage, dialect = dates(column, engine), storage_of(column), engine.dialect
+    stamp = pd.Timestamp(math.ceil(cut), unit="us")
+    just_after = stamp.microsecond == 1  # which a column of days or seconds could not hold
+    if just_after:
+        test, stamp = {">=": ">", "<": "<="}[test], stamp.floor("s")
     text = str(stamp).rstrip("0") if stamp.microsecond else str(stamp)
-    if dialect == "sqlite":
-        # DATETIME moves text with a zone to UTC, but drops the fraction of a second.
-        utc: Sql = exp.Anonymous(this="DATETIME", expressions=[value])
-        if stamp.microsecond:
-            rest = exp.Substring(this=value.copy(), start=exp.convert(20))
-            fraction = (
-                exp.case().when(rest.like(exp.Literal.string(".%")), rest).else_(exp.convert(""))
-            )
-            utc = exp.DPipe(this=utc, expression=fraction)
-        return utc, exp.Literal.string(text)
-    # A bare literal takes the column's type. A cast to TIMESTAMP would be a number in SQLite.
-    if dialect == STANDARD:
-        return value, exp.Literal.string(text.removesuffix(" 00:00:00"))
-    if dialect in ("duckdb", "postgres"):
-        return value, exp.Literal.string(f"{text}+00:00")
-    return value, exp.cast(exp.Literal.string(text), exp.DataType.Type.TIMESTAMP)
+    # As text, the shortest form sorts at or before every way to write the same time.
+    shortest = text if just_after else text.removesuffix(":00").removesuffix(" 00:00")
+    is_typed = value == engine.name(column.name)
+    zoned = is_typed and (column.zone is not None or (storage.zoned and not storage.as_text))
+    offset = "+00:00" * zoned
+    if dialect == "sqlite":  # DATETIME moves text with a zone to UTC, but drops any fraction
+        rest = f"SUBSTR({value}, 20)"
+        fraction = f" || CASE WHEN {rest} GLOB '.*[1-9]*' THEN {rest} ELSE '' END"
+        return f"DATETIME({value}){fraction * bool(stamp.microsecond)} {test} '{text}'"
+    if dialect == "mysql" and zoned:
+        return f"UNIX_TIMESTAMP({value}) {test} {stamp.timestamp():.6f}".removesuffix(".000000")
+    if dialect == STANDARD and zoned:  # in the column's own zone, it also serves dates as text
+        bound = f"'{stamp.tz_localize('UTC').tz_convert(column.zone or 'UTC')}'"
+    elif dialect in ("duckdb", "postgres") and is_typed and (zoned or storage.zoned):
+        bound = f"'{text}+00:00'"  # a column without a zone ignores the offset
+    elif dialect in (STANDARD, "mysql"):
+        bound = f"'{shortest}'"
+    elif engine.is_run or dialect in _TIMESTAMP_LITERALS:
+        is_day = engine.is_run and " " not in shortest and not zoned
+        offset = " " * (zoned and not engine.is_run and dialect != "databricks") + offset
+        zone = "TZ" * (zoned and dialect == "redshift")
+        bound = f"'{shortest}'" if is_day else f"TIMESTAMP{zone} '{text}{offset}'"
+        if zoned and dialect == "snowflake":
+            bound = f"CAST('{text}{offset}' AS TIMESTAMP_TZ)"
+    elif dialect == "bigquery":  # a bare literal becomes a DATE, DATETIME or TIMESTAMP as needed
+        bound = f"'{text + offset if zoned else text.removesuffix(' 00:00:00')}'"
+    elif dialect == "tsql":
+        bound = f"CAST('{stamp.isoformat()}{offset}' AS DATETIME{'OFFSET' if zoned else 2})"
+    else:
+        engine.refuse(column.name, "holds dates", _NO_DATES)
+    return f"{value} {test} {bound}"
 
 
-def _from_iso(text: Sql, dialect: str) -> Sql:
-    text = replaced(text, " UTC", "")
-    if dialect in (STANDARD, "sqlite"):
-        return replaced(text, "T", " ") if dialect == STANDARD else text
-    stamp = exp.cast(text, exp.DataType.Type.TIMESTAMP)
-    if dialect not in ("duckdb", "postgres"):
+def dates(column: NumericColumn, engine: Engine) -> str:
+    """Read a column of dates, with NULL for missing. Text with a time zone is moved to UTC."""
+    raw = engine.name(column.name)
+    notation, storage = engine.notation(column), storage_of(column)
+    if notation is None:
+        return raw
+    written, text = (
+        notation.date_format or ISO,
+        engine.trimmed(engine.to_text(raw), storage.padding),
+    )
+    if written == ISO and not (storage.loose_dates and engine.dialect in (STANDARD, "sqlite")):
+        value, shape = _from_iso(text, column, storage.zoned, engine), "____-_%-_%"
+    else:
+        day = "%Y-%m-%d" if written == ISO else re.sub(" %[HI].*", "", written)
+        engine.ask_form(column.name, f"dates such as {pd.Timestamp('2024-12-31').strftime(day)}")
+        value, shape = _parsed(text, day, written, column, engine), re.sub("%.", "_%", day)
+    return f"CASE WHEN {text} LIKE '{shape}' THEN {value} END"
+
+
+def _from_iso(text: str, column: NumericColumn, zoned: bool, engine: Engine) -> str:
+    if zoned and engine.dialect not in ("duckdb", "postgres", "sqlite"):
+        engine.refuse(column.name, "was read from text with time zones", TYPED)
+    text = f"REPLACE({text}, ' UTC', '')" if zoned else text
+    if engine.dialect in (STANDARD, "sqlite"):
+        return f"REPLACE({text}, 'T', ' ')"
+    stamp = f"CAST({text} AS {'DATETIME(6)' if engine.dialect == 'mysql' else 'TIMESTAMP'})"
+    if not zoned:
         return stamp
     # Text without a zone must not be read in the connection's own.
-    pattern = exp.Literal.string(":[0-9.]+ ?(Z|[-+][0-9:]+)$")
-    zoned = exp.cast(text, exp.DataType.Type.TIMESTAMPTZ)
-    utc = exp.AtTimeZone(this=zoned, zone=exp.Literal.string("UTC"))
-    return exp.case().when(exp.RegexpLike(this=text.copy(), expression=pattern), utc).else_(stamp)
+    utc = f"CAST({text} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'"
+    return f"CASE WHEN {text} ~ '.*:[0-9.]+ ?(Z|[-+][0-9:]+)' THEN {utc} ELSE {stamp} END"
 
 
-def _as_digits(text: Sql, written: str, stamp: pd.Timestamp) -> tuple[Sql, Sql]:
-    """Compare as the number YYYYMMDD or YYYYMMDDhhmmss: there is no standard way to parse dates."""
-    if stamp.microsecond:
-        raise RulekitError(
-            f"SQL cannot compare text written as {written!r} with a fraction of a second. "
-            "Convert the column to timestamps, and evaluate() the rules on that."
-        )
-    fields = _fields(text, written)
-    order = "Ymd" if stamp == stamp.normalize() else "YmdHMS"
-    value = fields["Y"]
-    for letter in order[1:]:
-        value = exp.paren(value * 100 + fields[letter])
-    return value, exp.convert(int(stamp.strftime("".join(f"%{letter}" for letter in order))))
+def _parsed(text: str, day: str, written: str, column: NumericColumn, engine: Engine) -> str:
+    """Parse text. Spreadsheets leave out seconds, or the whole time, from some cells."""
+    half_days = "%p" in written
+    if engine.dialect == "duckdb":
+        clocks = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+        formats = dict.fromkeys([written, *(day + clock for clock in clocks)])
+        return f"STRPTIME({text}, {list(formats)})"
+    if engine.dialect == "postgres":
+        fields = re.sub("%(.)", lambda field: _POSTGRES_FIELDS[field[1]], day)
+        clock = f"HH12:MI{':SS' * ('%S' in written)} AM" if half_days else "HH24:MI:SS.US"
+        return f"CAST(TO_TIMESTAMP({text}, '{fields} {clock}') AS TIMESTAMP)"
+    if engine.dialect == "mysql":
+        clock = f"%h:%i{':%s' * ('%S' in written)} %p" if half_days else "%H:%i:%s.%f"
+        return f"STR_TO_DATE({text}, '{day.replace('%B', '%M')} {clock}')"
+    if engine.dialect != "sqlite" or "%f" in written:
+        engine.refuse(column.name, f"holds dates written as {written!r}", TYPED)
+    return _from_digits(text, day, half_days)
 
 
-def _fields(text: Sql, written: str) -> dict[str, Sql]:
-    """Read the runs of digits in turn. A part of the time that is left out is 0."""
-    lower = exp.Lower(this=text.copy())
-    fields: dict[str, Sql] = {}
-    named_month = "%b" in written.lower()
-    separators = " ,./:-" + ascii_letters * named_month
-    rest = text
-    for letter in [*re.findall("%([Yymd])", written), *"HMS"]:
-        start = _after(rest, separators)
-        rest = _after(start, digits)
-        size = exp.Length(this=start.copy()) - exp.Length(this=rest.copy())
-        run = exp.Substring(this=start.copy(), start=exp.convert(1), length=size)
-        padded = exp.DPipe(this=exp.Literal.string("0"), expression=run)
-        fields[letter] = exp.cast(padded, exp.DataType.Type.BIGINT)
+def _from_digits(text: str, day: str, half_days: bool) -> str:
+    """SQLite has no parser of dates, so read the runs of digits in turn. An absent run is 0."""
+    named_month = "%b" in day.lower()
+    fields, rest = {}, text
+    for letter in [*re.findall("%([Yymd])", day), *"HMS"]:
+        start = f"LTRIM({rest}, ' ,./:-{ascii_letters * named_month}')"
+        fields[letter], rest = f"CAST({start} AS INTEGER)", f"LTRIM({start}, '{digits}')"
     if "y" in fields:  # strptime's rule: 69 is 1969, and 68 is 2068
-        fields["Y"] = exp.paren((fields["y"] + 31) % 100 + 1969)
+        fields["Y"] = f"({fields['y']} + 31) % 100 + 1969"
     if named_month:
-        fields["m"] = exp.case()
-        for month, name in enumerate(_MONTHS, 1):
-            fields["m"] = fields["m"].when(lower.like(exp.convert(f"%{name}%")), exp.convert(month))
-    if "%p" in written:
-        afternoon = exp.case().when(lower.like(exp.convert("%pm")), exp.convert(12))
-        fields["H"] = fields["H"] % 12 + afternoon.else_(exp.convert(0))
-    return fields
+        months = (f"WHEN {text} LIKE '%{m}%' THEN {i}" for i, m in enumerate(LABELS["month"], 1))
+        fields["m"] = f"CASE {' '.join(months)} END"
+    if half_days:
+        fields["H"] += f" % 12 + 12 * ({text} LIKE '%pm')"
+    return f"PRINTF('%04d-%02d-%02d %02d:%02d:%02d', {', '.join(fields[f] for f in 'YmdHMS')})"
 
 
-def _after(text: Sql, characters: str) -> Sql:
-    return exp.Trim(this=text.copy(), expression=exp.convert(characters), position="LEADING")
+def date_part(name: DatePart, engine: Engine) -> str:
+    """Work out the hour, the month from 1, or the weekday from Sunday's 0.
+
+    >>> date_part(DatePart.of(NumericColumn("sold", dates=True), "hour"), Engine(""))
+    'EXTRACT(HOUR FROM "sold")'
+    """
+    column, part, dialect = name.dates, name.part, engine.dialect
+    if not engine.is_run:
+        engine.refuse(column.name, f"is tested by its {part}", f"Give the {part} its own column.")
+    value = dates(column, engine)
+    if column.zone is not None:
+        value = _local(value, column, column.zone, engine)
+    elif dialect == STANDARD and value != engine.name(column.name):
+        value = f"CAST({value} AS TIMESTAMP)"
+    if dialect == "sqlite":
+        return f"CAST(STRFTIME('{_STRFTIME[part]}', {value}) AS INTEGER)"
+    if part == "weekday" and dialect in ("mysql", "spark"):
+        return f"DAYOFWEEK({value}) - 1"
+    return f"EXTRACT({part.replace('weekday', 'dow').upper()} FROM {value})"
+
+
+def _local(value: str, column: NumericColumn, zone: str, engine: Engine) -> str:
+    """Give the time on the clocks of ``zone``."""
+    dialect, name = engine.dialect, engine.literal(zone)
+    if dialect == "spark":
+        utc = f"TIMESTAMPADD(SECOND, UNIX_SECONDS({value}), TIMESTAMP_NTZ '1970-01-01')"
+        return f"CONVERT_TIMEZONE('UTC', {name}, {utc})"
+    if zone != "UTC" and zone[0] not in "+-":
+        if dialect in ("mysql", "sqlite"):  # one seldom has a table of zones, the other never
+            engine.refuse(column.name, f"is read on the clocks of {zone}", "Store local times.")
+        return f"{value} AT TIME ZONE {name}"
+    seconds = int(pd.Timestamp(0, tz=zone).utcoffset().total_seconds())
+    if dialect == "sqlite":
+        return f"DATETIME({value}, '{seconds:+} seconds')"
+    if dialect == "mysql":
+        return f"DATE '1970-01-01' + INTERVAL UNIX_TIMESTAMP({value}) + {seconds} SECOND"
+    # PostgreSQL would read the sign of an offset the other way round.
+    return f"{value} AT TIME ZONE 'UTC'" + f" + INTERVAL '{seconds} seconds'" * bool(seconds)
+
+
+def seconds(column: NumericColumn, engine: Engine) -> str:
+    """Read a TIME or INTERVAL column as a number of seconds."""
+    raw = engine.name(column.name)
+    if not engine.is_run or engine.dialect == "sqlite":
+        engine.refuse(column.name, "holds durations", "Use a number of seconds in both places.")
+    if engine.dialect == "spark":
+        return f"CAST(CAST({raw} AS INTERVAL SECOND) AS DECIMAL(20, 6))"
+    return f"TIME_TO_SEC({raw})" if engine.dialect == "mysql" else f"EXTRACT(EPOCH FROM {raw})"

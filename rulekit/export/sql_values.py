@@ -2,120 +2,229 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from sqlglot import Dialects, exp
 
-from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.errors import RulekitError, check_choice, find_name
+from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.storage import Storage, are_short, is_usual_blank
 from rulekit.text.arrays import BLANKS
 from rulekit.text.cells import Notation, plain
-
-Sql = Any  # a SQLGlot expression; the name of their base class differs between its versions
+from rulekit.text.dates import ISO
 
 STANDARD = ""
-_NAN_FUNCTION = ("bigquery", "clickhouse", "databricks", "duckdb", "spark")
-_NAN_EQUALS_ITSELF = ("postgres", "redshift", "snowflake")
+# The engines that rulekit is run against, with their names for text and for floats of 64 and 32
+# bits. Others get nothing but plain conditions.
+_TYPES = {
+    STANDARD: ("VARCHAR", "DOUBLE PRECISION", "REAL"),
+    "duckdb": ("VARCHAR", "DOUBLE", "REAL"),
+    "mysql": ("CHAR", "DOUBLE", "FLOAT"),
+    "postgres": ("TEXT", "DOUBLE PRECISION", "REAL"),
+    "spark": ("STRING", "DOUBLE", "FLOAT"),
+    "sqlite": ("TEXT", "REAL", None),
+}
+_IS_NAN = {
+    **dict.fromkeys(["clickhouse", "databricks", "duckdb", "spark"], "isNaN({})"),
+    **dict.fromkeys(["athena", "bigquery", "presto", "trino"], "IS_NAN({})"),
+    **dict.fromkeys(["postgres", "redshift", "snowflake"], "{} = CAST('NaN' AS FLOAT)"),
+}
+_NUMBER = "^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?{}) *$"
 
 
-def find_dialect(dialect: str | None) -> str:
-    """Check the name of a SQLGlot dialect.
+@dataclass(frozen=True)
+class Engine:
+    """The database that SQL is written for, and how the caller says that it holds values.
 
-    >>> find_dialect("DuckDB"), find_dialect(None)
-    ('duckdb', '')
+    >>> engine = Engine.of("MariaDB")
+    >>> print(engine.name("first name"), "=", engine.literal("Ann"))
+    `first name` = 'Ann'
     """
-    known = [entry.value for entry in Dialects if entry.value]
-    return find_name(dialect, known, "SQL dialect") if dialect else STANDARD
+
+    dialect: str
+    stored: str | None = None
+
+    @classmethod
+    def of(cls, dialect: str | None, stored: str | None = None) -> "Engine":
+        known = [*(entry.value for entry in Dialects if entry.value), "mariadb"]
+        name = find_name(dialect, known, "SQL dialect") if dialect else STANDARD
+        stored = check_choice("stored", stored, ["typed", "text", None])
+        return cls("mysql" if name == "mariadb" else name, stored)
+
+    @property
+    def is_run(self) -> bool:
+        return self.dialect in _TYPES
+
+    def name(self, name: Hashable) -> str:
+        return exp.to_identifier(_checked(str(name)), quoted=True).sql(self.dialect)
+
+    def literal(self, value: Any) -> str:
+        """Write a category, an item or a class."""
+        value = plain(value) if value is not None else None
+        if isinstance(value, str):
+            national = self.dialect == "tsql" and not value.isascii()
+            return "N" * national + exp.Literal.string(_checked(value)).sql(self.dialect)
+        if isinstance(value, bool):
+            return str(int(value) if self.dialect in ("oracle", "tsql") else value).upper()
+        if isinstance(value, float):
+            return self.number(value)
+        return "NULL" if value is None else str(value)
+
+    def number(self, value: float) -> str:
+        """Write a float in its shortest form that engines read as that very float."""
+        if math.isinf(value):
+            sign = "-" * (value < 0)
+            if self.dialect in (STANDARD, "sqlite"):
+                return f"{sign}9e999"
+            if self.dialect not in ("duckdb", "postgres", "spark"):
+                raise RulekitError(f"rulekit cannot write infinity for {self.dialect}. Replace it.")
+            return self.to_double(f"'{sign}Infinity'")
+        text = repr(float(value) + 0.0).removesuffix(".0")
+        if abs(Fraction(text) - Fraction(value)) > Fraction(499, 1000) * Fraction(math.ulp(value)):
+            # SQLite rounds twice, so digits all but midway between two floats can go the wrong way.
+            return f"{value:.17e}"
+        return text
+
+    def bound(self, value: float, storage: Storage, test: str) -> str:
+        """Write the number on the right of a ``test`` such as ``>=``, for floats of either width.
+
+        >>> [Engine("").bound(x, Storage(short=True), ">=") for x in (6.0, 0.1, 0.7, 1 / 3)]
+        ['6', '0.1', 'CAST(0.7 AS REAL)', '0.3333333333333333e0']
+        """
+        text = self.number(value)
+        if "e" in text or not self.is_run or not abs(value) < 1e38:
+            return text
+        single, real = float(np.float32(value)), _TYPES[self.dialect][2]
+        # Whether this number, once a 32-bit float, would fall on the other side of the test.
+        slips = single != value and (test == "=" or (single < value) == (test in (">=", "<")))
+        if slips and real and storage.short and are_short(np.array([value])):
+            # No value lies between the number and its 32-bit float, so that serves both widths.
+            return text if storage.whole else f"CAST({text} AS {real})"
+        # DuckDB takes digits without an exponent for a DECIMAL, and casts it to the column's type.
+        long = len(text.lstrip("-")) > 8 and not (single == value and value.is_integer())
+        exact = storage.whole and value.is_integer()
+        return text + "e0" * (self.dialect in (STANDARD, "duckdb") and (slips or long) > exact)
+
+    def one_of(self, value: str, options: Iterable[str], negated: bool = False) -> str:
+        first, *more = dict.fromkeys(options)
+        if more:
+            return f"{value} {'NOT IN' if negated else 'IN'} ({', '.join([first, *more])})"
+        return f"{value} {'<>' if negated else '='} {first}"
+
+    def is_nan(self, value: str, storage: Storage) -> str | None:
+        """Test for NaN, where the column may hold it and the engine keeps it apart from NULL."""
+        test = None if storage.whole else _IS_NAN.get(self.dialect)
+        return test and test.format(value)
+
+    def to_text(self, value: str) -> str:
+        return f"CAST({value} AS {_TYPES[self.dialect][0]})" if self.is_run else value
+
+    def to_double(self, value: str) -> str:
+        return f"CAST({value} AS {_TYPES[self.dialect][1]})"
+
+    def replaced(self, text: str, swaps: Iterable[tuple[str, str]]) -> str:
+        for old, new in swaps:
+            if old != new:
+                text = f"REPLACE({text}, {self.literal(old)}, {self.literal(new)})"
+        return text
+
+    def trimmed(self, text: str, padding: str) -> str:
+        """Strip text. TRIM takes off only spaces, so other padding becomes spaces first."""
+        return f"TRIM({self.replaced(text, ((mark, ' ') for mark in padding))})"
+
+    def exactly(self, text: str) -> str:
+        """Keep letter case and accents apart, as MySQL's usual collations do not."""
+        binary = f"CONVERT({text} USING utf8mb4) COLLATE utf8mb4_bin"
+        return binary if self.dialect == "mysql" else text
+
+    def notation(self, column: Column) -> Notation | None:
+        """Return how a column's values may be written in the database, or None if it is typed."""
+        plainly = Notation(date_format=ISO if getattr(column, "dates", False) else None)
+        written = getattr(column, "source_notation", None) or getattr(column, "notation", None)
+        is_odd = written is not None and replace(written, blanks=()) != plainly
+        if self.stored == "typed" or not (self.stored or is_odd or storage_of(column).as_text):
+            return None
+        if not self.is_run:
+            self.refuse(column.name, "was read from text", TYPED)
+        return written or plainly
+
+    def ask_form(self, name: Hashable, what: str) -> None:
+        """Have the caller say how a column is held, where no expression serves both ways."""
+        if self.stored is None:
+            raise RulekitError(
+                f"The column {name!r} was read from text, with {what}. Say how the database holds "
+                "it: stored='typed' (--stored typed) if it was converted, or stored='text' if not."
+            )
+
+    def refuse(self, name: Hashable, reason: str, remedy: str) -> NoReturn:
+        if self.dialect == STANDARD:
+            remedy = f"Name the engine with dialect= (--dialect). {remedy}"
+        raise RulekitError(
+            f"The column {name!r} {reason}, which rulekit cannot write for "
+            f"{self.dialect or 'standard SQL'}. {remedy}"
+        )
+
+    def numbers(self, column: Column) -> str:
+        """Read a column of numbers, whether it is held as numbers or as its source's text.
+
+        >>> Engine("duckdb").numbers(NumericColumn("fee", notation=Notation(blanks=("?",))))
+        'TRY_CAST("fee" AS DOUBLE)'
+        """
+        name, storage = column.name, storage_of(column)
+        digits, notation = self.name(name), self.notation(column)
+        if notation is None:
+            return digits
+        if "." in notation.dropped:
+            self.ask_form(name, "points between thousands")
+        swaps = [(mark, "") for mark in (*notation.dropped, *storage.padding.replace(" ", ""))]
+        swaps += [(notation.decimal, "."), *((mark, "-") for mark in notation.negative)]
+        if any(old != new for old, new in swaps):
+            digits = self.replaced(self.to_text(digits), swaps)
+        elif not (storage.blanks or storage.strays or notation.negative or self.stored):
+            return self.to_double(digits)
+        if storage.infinite and self.dialect == "sqlite":  # it reads no word as a number
+            digits = self.replaced(f"LOWER({digits})", [("inity", ""), ("inf", "9e999")])
+        value = self._number_or_null(digits, name, storage)
+        if "-" not in notation.negative:
+            return value
+        text = self.to_text(digits)
+        unsigned = self._number_or_null(f"REPLACE({text}, '-', '')", name, storage)
+        return f"CASE WHEN TRIM({text}) LIKE '%-' THEN -{unsigned} ELSE {value} END"
+
+    def _number_or_null(self, digits: str, name: Hashable, storage: Storage) -> str:
+        value = self.to_double(digits)
+        text = digits if digits.startswith("REPLACE(") else self.to_text(digits)
+        if self.dialect in ("duckdb", "spark"):
+            return f"TRY_{value}"
+        if self.dialect == "sqlite":  # its CAST takes any text, but its = converts only numbers
+            test = f"{value} = {digits}"
+        elif self.dialect == "postgres":
+            test = f"{text} ~* '{_NUMBER.format('|inf|infinity')}'"
+        elif self.dialect == "mysql":
+            test = f"LOWER({text}) REGEXP '{_NUMBER.format('')}'"
+        elif storage.strays:  # they may be private, so they are told by shape and never listed
+            rest = f"RTRIM(LTRIM(LTRIM(LOWER(TRIM({text})), '+-'), '.0123456789'), '0123456789')"
+            test = f"{rest} IN ('', 'e', 'e+', 'e-') AND LTRIM({text}, ' +-.eE') <> ''"
+        else:
+            blanks = map(self.literal, sorted({*BLANKS, *storage.blanks}))
+            cell = self.trimmed(self.to_text(self.name(name)), storage.padding)
+            test = self.one_of(cell, blanks, negated=True)
+        return f"CASE WHEN {test} THEN {value} END"
 
 
-def column_sql(name: Hashable) -> Sql:
-    return exp.Column(this=exp.to_identifier(_checked(str(name)), quoted=True))
+TYPED = "If the database holds it converted, say so with stored='typed' (--stored typed)."
 
 
-def literal(value: Any, dialect: str) -> Sql:
-    """Write a category, an item or a class.
-
-    >>> literal("O'Brien", STANDARD).sql(), literal(True, STANDARD).sql()
-    ("'O''Brien'", 'TRUE')
-    """
-    value = plain(value)
-    if isinstance(value, str):
-        national = dialect == "tsql" and not value.isascii()
-        return exp.National(this=value) if national else exp.Literal.string(_checked(value))
-    return number(value, dialect) if isinstance(value, float) else exp.convert(value)
-
-
-def number(value: float, dialect: str) -> Sql:
-    """Write a float in its shortest form that engines compare as that very float.
-
-    >>> [number(value, STANDARD).sql() for value in (6.0, 0.1, 0.7, 1 / 3)]
-    ['6', '0.1', '0.7e0', '0.3333333333333333e0']
-    """
-    if math.isinf(value):
-        if dialect in (STANDARD, "sqlite"):
-            return exp.Literal(this="9e999" if value > 0 else "-9e999", is_string=False)
-        return to_double(exp.Literal.string("Infinity" if value > 0 else "-Infinity"))
-    text = repr(float(value) + 0.0).removesuffix(".0")
-    if abs(Fraction(text) - Fraction(value)) > Fraction(499, 1000) * Fraction(math.ulp(value)):
-        # SQLite rounds twice, so digits all but midway between two floats can go the wrong way.
-        text = f"{value:.17e}"
-    # DuckDB takes digits without an exponent for a DECIMAL and casts that to the column's type.
-    # That is harmless if they are few, and do not round down in a column of 32-bit floats.
-    if "e" not in text and dialect in (STANDARD, "duckdb"):
-        single = float(np.float32(value))
-        exact = single == value and value.is_integer() and abs(value) < 2**53
-        if not exact and (single < value or len(text.lstrip("-")) > 8):
-            text += "e0"
-    return exp.Literal(this=text, is_string=False)
-
-
-def one_of(value: Sql, options: Iterable[Sql]) -> Sql:
-    first, *more = dict.fromkeys(options)
-    return exp.In(this=value.copy(), expressions=[first, *more]) if more else value.eq(first)
-
-
-def is_nan(value: Sql, dialect: str) -> Sql | None:
-    """Test for NaN, in the engines that keep it apart from NULL."""
-    if dialect in _NAN_EQUALS_ITSELF:
-        return to_double(value).eq(to_double(exp.Literal.string("NaN")))
-    if dialect in ("athena", "presto", "trino"):
-        return exp.Anonymous(this="IS_NAN", expressions=[value.copy()])
-    return exp.IsNan(this=value.copy()) if dialect in _NAN_FUNCTION else None
-
-
-def to_double(value: Sql) -> Sql:
-    return exp.cast(value, exp.DataType.Type.DOUBLE)
-
-
-def replaced(text: Sql, old: str, new: str) -> Sql:
-    return exp.Replace(this=text, expression=exp.convert(old), replacement=exp.convert(new))
-
-
-def unless_blank(text: Sql, notation: Notation, value: Sql) -> Sql:
-    """Give ``value``, or NULL where the text stands for missing."""
-    blanks = sorted({*BLANKS, *(blank.strip(" ") for blank in notation.blanks)})
-    is_blank = one_of(exp.Trim(this=text.copy()), map(exp.Literal.string, blanks))
-    return exp.case().when(is_blank, exp.null()).else_(value)
-
-
-def text_to_number(text: Sql, notation: Notation, dialect: str) -> Sql:
-    """Read a column of numbers that are held as text.
-
-    >>> print(text_to_number(column_sql("fee"), Notation(dropped=("$",)), STANDARD))
-    CASE WHEN TRIM("fee") IN ('', '?') THEN NULL ELSE CAST(REPLACE("fee", '$', '') AS DOUBLE) END
-    """
-    digits = text.copy()
-    swaps = [(mark, "") for mark in notation.dropped] + [(notation.decimal, ".")]
-    for old, new in swaps + [(mark, "-") for mark in notation.negative]:
-        digits = digits if old == new else replaced(digits, old, new)
-    if dialect == "sqlite":  # it casts "inf" to 0
-        digits = replaced(replaced(exp.Lower(this=digits), "inity", ""), "inf", "9e999")
-    value = to_double(digits)
-    if "-" in notation.negative:
-        trailing = exp.Trim(this=digits.copy()).like(exp.Literal.string("%-"))
-        value = exp.case().when(trailing, -to_double(replaced(digits, "-", ""))).else_(value)
-    return unless_blank(text, notation, value)
+def storage_of(column: Column) -> Storage:
+    """Return a column's storage. Of a column of text, at least its notation's blanks are known."""
+    if not isinstance(column, NumericColumn) or column.notation is None or column.storage.as_text:
+        return column.storage
+    blanks = column.notation.blanks
+    usual = tuple(blank.strip() for blank in blanks if is_usual_blank(blank))
+    return column.storage | Storage("", usual or BLANKS, len(usual) < len(blanks), as_text=True)
 
 
 def _checked(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike
 from rulekit.export.json_files import Document, write_document
 from rulekit.export.json_rules import decode_rules, encode_rules
@@ -22,7 +23,7 @@ from rulekit.rules.weakening import find_weakened
 
 __all__ = ["ASSOCIATION", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read_rules"]
 
-SUFFIXES = (*WRITERS, ".json", ".pmml", ".xml")
+SUFFIXES = (*WRITERS, ".json", ".pmml", ".sql", ".xml")
 
 
 class RuleSet(BaseRules):
@@ -100,23 +101,41 @@ class RuleSet(BaseRules):
         self,
         dialect: str | None = None,
         *,
+        stored: str | None = None,
         table: str | None = None,
         basket: Hashable = None,
         item: Hashable = None,
     ) -> list[str]:
-        """Write each antecedent as a WHERE expression, in standard SQL or a SQLGlot dialect.
+        """Write each antecedent as a WHERE expression.
 
-        Items are one-hot columns, unless ``table``, ``basket`` and ``item`` name a long table.
+        Parameters
+        ----------
+        dialect : str, optional
+            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
+            The default is standard SQL, which is not for MySQL, MariaDB, Spark or BigQuery.
+        stored : {"typed", "text"}, optional
+            How the database holds numbers and dates that were read from text. It is needed only
+            where one expression cannot serve both.
+        table, basket, item : str, optional
+            For rules about baskets, a table with a line for each item, and its two columns.
+            Without them, each item is a 0/1 or boolean column.
 
+        Returns
+        -------
+        list of str
+            An expression for each rule.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
-        >>> rules.to_sql()
+        >>> rules.to_sql("sqlite")
         ['"jam" <> 0', '"tea" <> 0']
         """
         from rulekit.export.sql import Lines, where_expressions
 
         lines = Lines(table, basket, item)
-        return where_expressions(self.vocabulary, self.antecedents, dialect, lines)
+        return where_expressions(self.vocabulary, self.antecedents, dialect, stored, lines)
 
     def save(self, path: PathLike, *inputs: PathLike | None) -> None:
         """Write the JSON that ``rulekit.load`` reads. Never replace ``origin`` or ``inputs``.
@@ -128,8 +147,18 @@ class RuleSet(BaseRules):
         parts = encode_rules(**vars(self))
         write_document("rules", parts, path, self.origin, *self.other_inputs, *inputs)
 
-    def write(self, path: PathLike, *inputs: PathLike | None, measures: Measures = ()) -> None:
-        """Write .csv, .xlsx or .parquet (with any more ``measures``), .json or .pmml.
+    def write(
+        self,
+        path: PathLike,
+        *inputs: PathLike | None,
+        measures: Measures = (),
+        dialect: str | None = None,
+        stored: str | None = None,
+    ) -> None:
+        """Write .csv, .xlsx or .parquet (with any more ``measures``), .json, .pmml or .sql.
+
+        The SQL is one CASE that names the first rule that a row meets; ``dialect`` and ``stored``
+        are as in :meth:`to_sql`.
 
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
@@ -139,7 +168,14 @@ class RuleSet(BaseRules):
         """
         suffix = suffix_of(path, SUFFIXES)
         inputs = (self.origin, *self.other_inputs, *inputs)
-        if suffix == ".json":
+        if suffix != ".sql" and (dialect or stored):
+            raise RulekitError("dialect= and stored= are for a .sql file. Leave them out.")
+        if suffix == ".sql":
+            from rulekit.export.sql import first_match_sql, write_sql
+
+            cases = self.vocabulary, self.antecedents, self.texts(), None
+            write_sql(first_match_sql(*cases, dialect, stored), dialect, path, *inputs)
+        elif suffix == ".json":
             self.save(path, *inputs)
         elif suffix in WRITERS:
             if suffix == ".xlsx":

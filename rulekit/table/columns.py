@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rulekit.table.storage import Storage
 from rulekit.text.arrays import MISSING_WORDS
 from rulekit.text.cells import Notation, distinct_values, is_blank, spelling_key, to_numbers
 
@@ -33,6 +34,7 @@ class NumericColumn:
     dates: bool = False  # values and cuts are microseconds since 1970, in UTC if there is a zone
     notation: Notation | None = None  # how the values were written, if they came as text
     zone: str | None = None  # the time zone of timestamps that have one
+    storage: Storage = Storage()
 
     @property
     def missing_code(self) -> int:
@@ -82,6 +84,7 @@ class CategoricalColumn:
     blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
     fold_case: bool = False  # the categories are words, so letter case does not matter
     ordered: bool = False
+    storage: Storage = Storage()
 
     @property
     def missing_code(self) -> int:

@@ -1,44 +1,46 @@
 """A tree as one CASE expression."""
 
-from collections.abc import Hashable
-from functools import cache
+from collections.abc import Hashable, Sequence
+from typing import Any
 
-from rulekit.export.sql import all_of, condition_sql
-from rulekit.export.sql_values import find_dialect, literal
+import numpy as np
+
+from rulekit.core.ragged import Ragged
+from rulekit.export.sql import first_match_sql
 from rulekit.table.columns import Condition
-from rulekit.trees.tree import Tree
+from rulekit.table.vocabulary import Conditions
 
 
-def tree_sql(tree: Tree, dialect: str | None = None) -> str:
-    """Write a CASE expression that predicts what the tree predicts, fallbacks included.
+def tree_sql(
+    vocabulary: Conditions,
+    parents: np.ndarray,
+    conditions: np.ndarray,
+    deleted: np.ndarray,
+    labels: Sequence[Any],
+    dialect: str | None = None,
+    stored: str | None = None,
+) -> str:
+    """Write a CASE that gives the label of the last node that a row reaches.
 
     It is flat, as engines limit nesting. Children come before their parent, so a row that meets
-    none of them gets the parent's class, and a child of that same class needs no branch.
+    none of them gets the parent's label, and a child with that same label needs no branch.
 
     >>> import pandas as pd, rulekit as rk
     >>> sky = pd.DataFrame({"sky": ["sun", "sun", "rain"]})
-    >>> model = rk.EntropyTree(pruning=None, min_rows=1).fit(sky, ["go", "go", "stay"])
-    >>> print(tree_sql(model.tree_))
+    >>> print(rk.EntropyTree(pruning=None, min_rows=1).fit(sky, ["go", "go", "stay"]).to_sql())
     CASE
       WHEN "sky" = 'rain' THEN 'stay'
       ELSE 'go'
     END
     """
-    name = find_dialect(dialect)
-    classes = tree.target.categories
-    if any(isinstance(label, str) for label in classes):  # all branches must have one type
-        classes = tuple(map(str, classes))
-    labels = [literal(label, name).sql(name) for label in classes]
-    render = cache(lambda condition: condition_sql(condition, name))
-    winners, parents = tree.class_counts.argmax(axis=1).tolist(), tree.parents.tolist()
     paths: list[dict[Hashable, Condition]] = [{}]
-    branches = []
-    for node, parent in enumerate(parents[1:], 1):
-        test, above = tree.vocabulary.entries[tree.conditions[node]], paths[parent]
+    ids: dict[Condition, int] = {}
+    sides, results = [], []
+    for node, parent in enumerate(parents[1:].tolist(), 1):
+        test, above = vocabulary.entries[conditions[node]], paths[parent]
         paths.append({**above, test.name: above.get(test.name, test) & test})
-        if winners[node] != winners[parent] and not tree.deleted[node]:
-            where = all_of(list(map(render, paths[node].values())))
-            branches.append(f"  WHEN {where} THEN {labels[winners[node]]}")
-    if not branches:
-        return labels[winners[0]]
-    return "\n".join(["CASE", *reversed(branches), f"  ELSE {labels[winners[0]]}", "END"])
+        if labels[node] != labels[parent] and not deleted[node]:
+            sides.append([ids.setdefault(step, len(ids)) for step in paths[node].values()])
+            results.append(labels[node])
+    branches = Ragged.from_lists(sides[::-1])
+    return first_match_sql(Conditions([*ids]), branches, results[::-1], labels[0], dialect, stored)

@@ -147,11 +147,27 @@ class Tree:
         }
         write_document("tree", parts, path, self.origin)
 
-    def to_sql(self, dialect: str | None = None) -> str:
-        """Return a CASE expression that gives each row's class."""
+    def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
+        """Write a CASE expression that gives each row's class.
+
+        Parameters
+        ----------
+        dialect : str, optional
+            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
+            The default is standard SQL, which is not for MySQL, MariaDB, Spark or BigQuery.
+        stored : {"typed", "text"}, optional
+            How the database holds numbers and dates that were read from text. It is needed only
+            where one expression cannot serve both.
+
+        Returns
+        -------
+        str
+        """
         from rulekit.trees.sql import tree_sql
 
-        return tree_sql(self, dialect)
+        labels = [self.target.categories[k] for k in self.class_counts.argmax(axis=1)]
+        nodes = self.parents, self.conditions, self.deleted, labels
+        return tree_sql(self.vocabulary, *nodes, dialect, stored)
 
     @property
     def headline(self) -> str:

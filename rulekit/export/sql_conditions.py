@@ -1,0 +1,133 @@
+"""One condition on a table's column as SQL."""
+
+import math
+import re
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+from rulekit.export.sql_dates import compare_dates, date_part, dates, seconds
+from rulekit.export.sql_values import Engine, storage_of
+from rulekit.table.columns import CategoricalColumn, Condition, NumericColumn
+from rulekit.table.date_parts import LABELS, DatePart
+from rulekit.table.storage import Storage, padding_of
+
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_COULD_BE_TYPED = re.compile(r"[-+\d.: ]*|true|false", re.IGNORECASE)
+
+
+def condition_sql(condition: Condition, engine: Engine) -> str:
+    """Render a condition, ready to be joined with AND.
+
+    >>> print(condition_sql(NumericColumn("age", cuts=(30,)).condition([0, 2]), Engine("")))
+    ("age" < 30 OR "age" IS NULL)
+    """
+    column = condition.column
+    if isinstance(column, NumericColumn):
+        choices = _numeric_choices(condition, column, engine)
+    else:
+        choices = _category_choices(condition, column, engine)
+    return f"({' OR '.join(choices)})" if len(choices) > 1 else "".join(choices) or "1 = 0"
+
+
+def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine) -> list[str]:
+    storage, nan = storage_of(column), None
+    if isinstance(column.name, DatePart):
+        value = date_part(column.name, engine)
+    elif column.dates:
+        value = dates(column, engine)
+    elif storage.durations:
+        value = seconds(column, engine)
+    else:
+        value = engine.numbers(column)
+        nan = _nan_test(value, storage, engine)
+
+    def compare(test: str, cut: float) -> str:
+        if column.dates:
+            return compare_dates(column, test, cut, engine)
+        before = math.nextafter(cut, -math.inf)
+        if len(repr(before)) + 3 < len(repr(cut)):  # x <= 5 is held as x < the float after 5
+            test, cut = {">=": ">", "<": "<="}[test], before
+        return f"{value} {test} {engine.bound(float(cut), storage, test)}"
+
+    choices = []
+    if condition.interval:
+        ends = zip((">=", "<"), condition.interval, strict=True)
+        tests = [compare(test, cut) for test, cut in ends if math.isfinite(cut)]
+        tests = tests or [f"{value} IS NOT NULL"]
+        if nan and condition.interval[1] == math.inf and not condition.missing:
+            tests.append(f"NOT {nan}")  # most such engines sort NaN above every number
+        choices.append(" AND ".join(tests))
+    if condition.missing:
+        choices += [f"{value} IS NULL", *filter(None, [nan])]
+    return choices
+
+
+def _nan_test(value: str, storage: Storage, engine: Engine) -> str | None:
+    screened = engine.dialect == "postgres" and value.startswith("CASE")
+    return None if screened else engine.is_nan(value, storage)
+
+
+def _category_choices(condition: Condition, column: CategoricalColumn, engine: Engine) -> list[str]:
+    codes, storage, nan = condition.codes, column.storage, None
+    # A condition that holds for values never seen lists what it does not hold for.
+    negated = (column.unseen_code if column.rare_code is None else column.rare_code) in codes
+    groups = enumerate(column.spellings)
+    listed = [raw for code, spelt in groups if (code in codes) != negated for raw in spelt]
+    blanks = [*column.blanks, *storage.blanks] if condition.missing != negated else []
+    kinds = {type(raw) for spelt in (*column.spellings, column.blanks) for raw in spelt}
+    if isinstance(column.name, DatePart):
+        value = date_part(column.name, engine)
+        labels = LABELS[column.name.part]
+        numbers = [labels.index(label) + 1 for label in listed]
+        options = [str(n % 7 if column.name.part == "weekday" else n) for n in numbers]
+    elif str in kinds or (bool in kinds and engine.notation(column)):
+        value, options = _as_text(column, [*listed, *blanks], bool in kinds, engine)
+    elif bool in kinds:
+        value, options = engine.name(column.name), list(map(engine.literal, listed))
+    else:
+        value = engine.numbers(column)
+        nan, options = _nan_test(value, storage, engine), []
+        for number in listed:
+            is_float = isinstance(number, float)
+            bound = engine.bound(number, storage, "=") if is_float else str(number)
+            options += [engine.number(number), bound] if bound.startswith("CAST") else [bound]
+    choices = [engine.one_of(value, options, negated)] if options else []
+    if negated:
+        tests = choices or [f"{value} IS NOT NULL"]
+        choices = [" AND ".join(tests + [f"NOT {nan}"] * bool(nan and not condition.missing))]
+    if condition.missing:
+        choices += [f"{value} IS NULL", *filter(None, [nan])]
+    return choices
+
+
+def _as_text(
+    column: CategoricalColumn, listed: list[Any], has_booleans: bool, engine: Engine
+) -> tuple[str, list[str]]:
+    """Return a column of text and some of its values, stripped and in lower case if need be."""
+    value, storage = engine.name(column.name), column.storage
+    groups = [list(map(str, spelt)) for spelt in column.spellings]
+    texts = list(map(str, listed))
+    padding = storage.padding + padding_of(
+        raw for spelt in (*groups, column.blanks) for raw in spelt
+    )
+    cased = column.fold_case and any(
+        len({raw.strip() for raw in spelt}) > len({raw.strip().lower() for raw in spelt})
+        for spelt in groups
+    )
+    if has_booleans:  # which some engines hold as 1 and 0
+        digits = (str(int(raw)) for raw in listed if isinstance(raw, bool))
+        texts += [digit for digit in digits if column.code(digit) == column.unseen_code]
+        cased = cased or all(isinstance(label, bool) for label in column.categories)
+    is_changed = padding or cased or storage.blanks or column.blanks
+    if is_changed and all(_COULD_BE_TYPED.fullmatch(raw) for spelt in groups for raw in spelt):
+        value = engine.to_text(value)
+    if padding:
+        spaces = dict.fromkeys(map(ord, padding), " ")
+        value = engine.trimmed(value, "".join(sorted(set(padding))))
+        texts = [text.strip().translate(spaces) for text in texts]
+    if cased:  # some engines lower only ASCII letters
+        value = f"LOWER({value})"
+        texts = [low for text in texts for low in (text.lower(), text.translate(_ASCII_LOWER))]
+    if engine.dialect == "oracle":  # there, '' is NULL, and nothing is NOT IN a list with a NULL
+        texts = list(filter(None, texts))
+    return engine.exactly(value) if storage.twins else value, list(map(engine.literal, texts))
