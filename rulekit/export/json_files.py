@@ -11,7 +11,7 @@ import numpy as np
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike, atomic_write
 
-VERSION = 1
+VERSION = 2
 Document = dict[str, Any]
 
 # What reading a part of the wrong type or shape raises.
@@ -59,7 +59,7 @@ def read_document(path: PathLike, readers: Mapping[str, Callable[[Document], Any
             f"({VERSION}). Upgrade rulekit."
         )
     try:
-        require(version == VERSION, "it has no valid version")
+        require(version in range(1, VERSION + 1), "it has no valid version")
         return readers[document["kind"]](document)
     except _DAMAGE as error:
         fault = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
@@ -77,6 +77,7 @@ def read_numbers(
     key: str,
     shape: tuple[int, ...] | None = None,
     within: range | None = None,
+    signed: bool = False,
 ) -> np.ndarray:
     """Read counts, or whole numbers ``within`` a range. Kernels check no bounds, so this must.
 
@@ -89,6 +90,10 @@ def read_numbers(
     require(values.dtype.kind in ("if" if within is None else "i"), f"{key!r} has a bad number")
     fits = values.ndim == 1 if shape is None else values.shape == shape
     require(fits, f"{key!r} has the wrong length")
-    low, high = (0, np.inf) if within is None else (within.start, within.stop)
+    low, high = (
+        (-np.finfo(float).max if signed else 0, np.inf)
+        if within is None
+        else (within.start, within.stop)
+    )
     require(((values >= low) & (values < high)).all(), f"{key!r} has a number out of range")
     return values

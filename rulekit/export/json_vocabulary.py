@@ -9,6 +9,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode, encode
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.date_parts import PARTS, DatePart
 from rulekit.table.storage import Storage
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 from rulekit.text.cells import Notation
@@ -18,6 +19,7 @@ _RECORDS = {
     "categorical": CategoricalColumn,
     "notation": Notation,
     "storage": Storage,
+    "date part": DatePart,
 }
 _KINDS = {record: kind for kind, record in _RECORDS.items()}
 _FIELD_TYPES = {record: get_type_hints(record) for record in _KINDS}
@@ -41,6 +43,7 @@ def encode_vocabulary(vocabulary: Vocabulary) -> Document:
             ),
             "interval": encode(condition.interval),
             "missing": bool(condition.missing),
+            "negated": bool(condition.negated),
         }
         for condition in vocabulary.entries
     ]
@@ -82,6 +85,7 @@ def encode_record(record: Any) -> Document:
 def decode_column(saved: Document) -> Column:
     """Undo :func:`encode_record` for a column."""
     column = _decode_record(saved)
+    require(not isinstance(column.name, DatePart) or column.name.part in PARTS, "no such date part")
     if isinstance(column, NumericColumn):
         require(all(low < high for low, high in pairwise(column.cuts)), "cuts are out of order")
     else:
@@ -121,6 +125,7 @@ def _decode_condition(saved: Document, columns: list[Column]) -> Condition:
         if getattr(column, "dates", False):
             require(max(ends, default=0) < 2**63, "a date is out of range")
         interval = (low, high)
-    require(isinstance(saved["missing"], bool), "'missing' has a bad value")
+    missing, negated = saved["missing"], saved.get("negated", False)
+    require(type(missing) is type(negated) is bool, "'missing' or 'negated' has a bad value")
     values = frozenset(getattr(column, "categories", ())[code] for code in codes.tolist())
-    return Condition(column, values, interval, saved["missing"])
+    return Condition(column, values, interval, missing, negated)

@@ -34,6 +34,8 @@ def merge(one: AnyRules, other: BaseRules) -> AnyRules:
     same_size = np.isclose(one.n_rows, other.n_rows, rtol=1e-12, atol=0)  # weights sum inexactly
     if type(one.vocabulary) is not type(other.vocabulary) or not same_size:
         raise RulekitError("These rule sets were counted on different data. Use evaluate() first.")
+    if len(one) and len(other) and one.direction != other.direction:
+        raise RulekitError("Rules for classes, high amounts and low amounts stay in separate sets.")
     vocabulary, own_ids, other_ids = _shared_vocabulary(one.vocabulary, other.vocabulary)
 
     def side(name: str) -> Ragged:
@@ -45,6 +47,10 @@ def merge(one: AnyRules, other: BaseRules) -> AnyRules:
         **{name: side(name) for name in ("antecedents", "consequents")},
         **{name: np.append(getattr(one, name), getattr(other, name)) for name in arrays},
     }
+    for name in ("direction", "has_negatives", "has_target", "n_effective"):
+        changes[name] = getattr(one, name) or getattr(other, name)
+    squares = [rules.squares for rules in (one, other) if rules.squares is not None]
+    changes["squares"] = np.vstack(squares) if len(squares) == 2 else None
     inputs = (*one.other_inputs, other.origin, *other.other_inputs)
     joined = replace(one, vocabulary=vocabulary, extras={}, other_inputs=inputs, **changes)
     same = rule_numbers(joined.antecedents, joined.consequents)

@@ -31,10 +31,10 @@ def mark_rows(model: Any, data: Any) -> pd.DataFrame:
 
     >>> from rulekit import association_rules
     >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
-    >>> mark_rows(rules, [["jam", "tea"], ["ham"]])[["items", "matches", "prediction"]]
+    >>> mark_rows(rules, [["jam"], ["jam", "tea"]])[["items", "matches", "prediction"]]
           items matches prediction
-    0  jam, tea    0; 1        tea
-    1       ham                NaN
+    0       jam       0        tea
+    1  jam, tea    0; 1        NaN
     """
     parts = Partitions.of(data).map(_mark_part, model).gather()
     return parts[0] if len(parts) == 1 else pd.concat(parts)
@@ -57,6 +57,8 @@ def _mark_part(data: Any, model: Any) -> pd.DataFrame:
         "confidence": spread(deciding.measure("confidence")),
         "prediction": spread(_predictions(deciding)) if model is rules else model.predict(rows),
     }
+    if rules.direction:
+        del marks["confidence"]
     frame = _basket_columns(rows) if isinstance(rows, Baskets) else rows.copy(deep=False)
     for name, values in marks.items():
         while name in frame.columns:  # the rows keep their own column of that name
@@ -74,17 +76,26 @@ def _match(rules: BaseRules, rows: Any) -> tuple[pa.ChunkedArray, np.ndarray]:
     for block in spans(len(rows), max(_CELLS_A_BLOCK // max(len(rules), 1), 64)):
         progress("Matching rules", block.start / len(rows))
         part = rows.take(np.arange(block.start, block.stop))
-        covered = unpack(*matching_rows(rules.vocabulary, rules.antecedents, part)).T
-        lists = Ragged.from_lengths(
-            covered.sum(axis=1), np.flatnonzero(covered) % (len(rules) or 1)
-        )
+        bits, n_rows = matching_rows(rules.vocabulary, rules.antecedents, part)
+        lists = _row_lists(bits, n_rows)
         total += len(lists.ids)
         check_limit(total, MAX_MATCHES, "or more matches", "Apply fewer rules, as with --top.")
         texts.append(_listed(lists, numbers, "; "))
+        if isinstance(part, Baskets):  # an item that is in the cart already is no prediction
+            items = Ragged.singles(rules.consequents.ids)
+            held = matching_rows(rules.vocabulary, items, part)[0]
+            in_cart = np.bitwise_or.reduceat(held, rules.consequents.offsets[:-1])
+            lists = _row_lists(bits & ~in_cart, n_rows)
         matched = lists.lengths > 0
         first = np.minimum.reduceat(ranks[lists.ids], lists.offsets[:-1][matched])
         best[block][matched] = order[first]
     return pa.chunked_array(texts, pa.large_string()), best
+
+
+def _row_lists(bits: np.ndarray, n_rows: int) -> Ragged:
+    """For each row, list the bitsets that hold it."""
+    covered = unpack(bits, n_rows).T
+    return Ragged.from_lengths(covered.sum(axis=1), np.flatnonzero(covered) % (len(bits) or 1))
 
 
 def _listed(lists: Ragged, labels: pa.Array, separator: str) -> pa.Array:
@@ -94,6 +105,8 @@ def _listed(lists: Ragged, labels: pa.Array, separator: str) -> pa.Array:
 
 def _predictions(rules: BaseRules) -> Any:
     """Give the class itself where all rules predict a class of one column, and else their text."""
+    if rules.direction:
+        return rules.measure("mean")
     vocabulary, sides = rules.vocabulary, rules.consequents
     if isinstance(vocabulary, Conditions) and len(rules) and (sides.lengths == 1).all():
         ids, positions = np.unique(sides.ids, return_inverse=True)

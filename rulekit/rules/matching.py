@@ -1,5 +1,7 @@
 """Finding and counting the raw rows that hold lists of ids."""
 
+import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +57,34 @@ def matching_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> tuple[np.
     return blocks[1] if len(blocks) == 2 else np.hstack(blocks), len(rows)
 
 
+def covered_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> np.ndarray:
+    """Tell which rows of any number of partitions hold each list: rows x lists."""
+    try:
+        parts = Partitions.of(data).map(_match_part, vocabulary, lists).gather()
+        _check_memory(len(lists) * sum(n_rows for _, n_rows in parts))
+        masks = [unpack(*part) for part in parts]
+        return (masks[0] if len(masks) == 1 else np.hstack(masks)).T
+    except MemoryError as error:
+        raise RulekitError(
+            f"A table of these rows by {len(lists):,} rules does not fit in memory. Take fewer "
+            "rules or rows at a time, or count them with evaluate()."
+        ) from error
+
+
+def _match_part(data: Any, vocabulary: Vocabulary, lists: Ragged) -> tuple[np.ndarray, int]:
+    rows = vocabulary.prepare(data)
+    _check_memory(len(lists) * len(rows))
+    return matching_rows(vocabulary, lists, rows)
+
+
+def _check_memory(n_bytes: int) -> None:
+    """Unix grants more memory than it has, and later kills the process. Windows refuses at once."""
+    if hasattr(os, "sysconf") and n_bytes > os.sysconf("SC_PAGE_SIZE") * os.sysconf(
+        "SC_PHYS_PAGES"
+    ):
+        raise MemoryError
+
+
 def count_rows(vocabulary: Vocabulary, lists: Ragged, data: Any, weights: Any = None) -> np.ndarray:
     """Count the rows that hold each list. The empty list counts every row.
 
@@ -73,12 +103,21 @@ def _count_part(data: Any, vocabulary: Vocabulary, lists: Ragged, weights: Any) 
     if weights is None and isinstance(rows, Baskets):
         weights = rows.weights
     weights = as_weights(weights, len(rows))
+    counts = sum_rows(vocabulary, lists, rows, [weights])[0]
+    return counts.astype(np.int64 if weights is None else weights.dtype)
+
+
+def sum_rows(
+    vocabulary: Vocabulary, lists: Ragged, rows: Any, terms: Sequence[np.ndarray | None]
+) -> np.ndarray:
+    """Add up each of ``terms`` over the prepared rows that hold each list. None counts the rows."""
     ids, lists = used_ids(lists, len(vocabulary))
-    counts = np.zeros(len(lists))  # float64 holds whole numbers exactly up to 2**53
+    sums = np.zeros((len(terms), len(lists)))  # float64 holds whole numbers exactly up to 2**53
     for block, bits in vocabulary.bitsets(rows, ids):
         everyone = pack(np.ones(block.stop - block.start, bool))
-        counts += count_bits(bits, lists, everyone, None if weights is None else weights[block])
-    return counts.astype(np.int64 if weights is None else weights.dtype)
+        for total, term in zip(sums, terms, strict=True):
+            total += count_bits(bits, lists, everyone, None if term is None else term[block])
+    return sums
 
 
 def count_bits(

@@ -1,22 +1,32 @@
 """Counting rules on other data."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulekit.baskets.baskets import Baskets, as_baskets
-from rulekit.core.errors import RulekitError
+from rulekit.core.errors import RulekitError, listed
+from rulekit.core.frames import as_frame, as_weights, column_of, is_table
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged, firsts, used_ids
-from rulekit.rules.base import AnyRules
-from rulekit.rules.matching import count_rows
+from rulekit.rules.base import AnyRules, BaseRules
+from rulekit.rules.matching import sum_rows
 from rulekit.rules.spellings import Seen, find_spellings, with_spellings
+from rulekit.table.columns import NumericColumn
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
+from rulekit.text.cells import to_numbers
 
 
-def grouped(vocabulary: Vocabulary, data: Any, basket: Any, item: Any, weights: Any = None) -> Any:
+def grouped(
+    vocabulary: Vocabulary,
+    data: Any,
+    basket: Any,
+    item: Any,
+    weights: Any = None,
+    in_order: bool = False,
+) -> Any:
     """Gather the lines of a long table into baskets. Other data passes through."""
     if basket is None and item is None:
         return data
@@ -26,9 +36,10 @@ def grouped(vocabulary: Vocabulary, data: Any, basket: Any, item: Any, weights: 
         return as_baskets(data, basket=basket, item=item, weights=weights)
     if weights is not None:
         raise RulekitError("Weights need the data in memory. Call compute() on the frame first.")
-    from rulekit.baskets.parts import basket_partitions
+    from rulekit.baskets.parts import basket_partitions, in_line_order
 
-    return basket_partitions(data, basket, item)
+    parts = basket_partitions(data, basket, item)
+    return in_line_order(parts) if in_order and len(parts) > 1 else parts
 
 
 def origin_of(data: Any) -> str | None:
@@ -38,40 +49,125 @@ def origin_of(data: Any) -> str | None:
     return data.source if isinstance(data, Baskets) else None
 
 
-def recount(rules: AnyRules, data: Any, weights: Any) -> AnyRules:
-    """Do the work of :meth:`RuleSet.evaluate`."""
+def counted_rows(data: Any, rules: BaseRules, **given: Any) -> tuple[Any, dict[str, Any]]:
+    """Return the rows of one partition that have an outcome, and numbers for each of them.
+
+    These are the ``amounts`` and the ``weights``, and whatever else is ``given`` as the name of a
+    column or as one number for each row. Those that do not apply are None.
+    """
+    if names := {option: name for option, name in given.items() if isinstance(name, str)}:
+        if not is_table(data):
+            raise RulekitError(f"These baskets have no column {listed(names.values())}.")
+        data = as_frame(data)
+        raws = {option: column_of(data, name) for option, name in names.items()}
+        given |= {option: to_numbers(raw, None) for option, raw in raws.items()}
+        if isinstance(rules.vocabulary, Items):
+            data = data.drop(columns=[raw.name for raw in raws.values()])
+    rows: Any = rules.vocabulary.prepare(data)
+    weights = given.get("weights")
+    if weights is None and isinstance(rows, Baskets):
+        weights = rows.weights
+    if "weights" in names and not np.any(weights):  # other partitions may have some weight
+        weights = np.zeros(len(rows), np.int64)
+    else:
+        weights = as_weights(weights, len(rows))
+    given |= {"weights": weights, "amounts": None}
+    if (target := rules.target) is None:
+        return rows, given
+    raw = column_of(rows, target.name)
+    if isinstance(target, NumericColumn):
+        values = target.values(raw)
+        known, given["amounts"] = ~np.isnan(values), values if rules.direction else None
+        if rules.direction and np.isinf(values).any():
+            raise RulekitError(f"{target.name!r} has infinite amounts. Leave those cells blank.")
+    else:
+        known = target.codes(raw) != target.missing_code
+    if known.all():
+        return rows, given
+    return rows[known], {name: v if v is None else v[known] for name, v in given.items()}
+
+
+def partitions(data: Any, weights: Any) -> Partitions:
+    """Split the data, unless its weights cannot be split with it."""
+    parts = Partitions.of(data)
+    if len(parts) > 1 and weights is not None and not isinstance(weights, str):
+        raise RulekitError("Name the column of weights, or have the data in memory: compute() it.")
+    return parts
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Sums over the rows of each rule's antecedent, consequent and both sides."""
+
+    sums: dict[str, np.ndarray]  # each 3 x rules; of "rows", and of what else applies
+    n_rows: Any
+    square: float | None  # the sum of the squared weights
+    has_negatives: bool
+    seen: Seen
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            {name: sums + other.sums[name] for name, sums in self.sums.items()},
+            self.n_rows + other.n_rows,
+            None if self.square is None else self.square + (other.square or 0),
+            self.has_negatives or other.has_negatives,
+            {name: found | other.seen[name] for name, found in self.seen.items()},
+        )
+
+
+def totals(rules: BaseRules, data: Any, weights: Any = None, repeats: bool = False) -> Totals:
+    """Add up the rules' rows. With ``repeats``, a weight stands for that many rows."""
     both = rules.antecedents.joined(rules.consequents)
-    lists = Ragged.concat([rules.antecedents, rules.consequents, both, Ragged.from_lists([[]])])
+    lists = Ragged.concat([rules.antecedents, rules.consequents, both])
     groups = lists.groups()
-    parts, vocabulary = Partitions.of(data), rules.vocabulary
-    if weights is not None and len(parts) > 1:
-        raise RulekitError("Weights need the data in memory. Call compute() on the frame first.")
-    counts, seen = parts.map(_read_part, vocabulary, lists.take(firsts(groups)), weights).sum(_add)
-    n_antecedent, n_consequent, n_both = counts[groups[:-1]].reshape(3, len(rules))
-    return replace(
-        rules,
-        vocabulary=with_spellings(vocabulary, seen)
-        if isinstance(vocabulary, Conditions)
-        else vocabulary,
-        n_antecedent=n_antecedent,
-        n_consequent=n_consequent,
-        n_both=n_both,
-        n_rows=counts[groups[-1]].item(),
-        extras={},
-        other_inputs=(*rules.other_inputs, origin_of(data)),
+    distinct = lists.take(firsts(groups))
+    found = partitions(data, weights).map(_total_part, rules, distinct, weights, repeats).sum()
+    if weights is not None and not found.n_rows:
+        raise RulekitError("All weights are zero. At least one weight must be above zero.")
+    return replace(found, sums={k: v[groups].reshape(3, -1) for k, v in found.sums.items()})
+
+
+def _total_part(data: Any, rules: BaseRules, lists: Ragged, given: Any, repeats: bool) -> Totals:
+    rows, values = counted_rows(data, rules, weights=given)
+    vocabulary, weights, amounts = rules.vocabulary, values["weights"], values["amounts"]
+    terms = {"rows": weights}
+    if weights is not None and not repeats:
+        terms["squared weights"] = np.square(weights, dtype=np.float64)
+    if amounts is not None:
+        terms["amounts"] = amounts if weights is None else weights * amounts
+        terms["squared amounts"] = terms["amounts"] * amounts
+    sums = dict(zip(terms, sum_rows(vocabulary, lists, rows, list(terms.values())), strict=True))
+    sums["rows"] = sums["rows"].astype(np.int64 if weights is None else weights.dtype)
+    seen: Seen = {}
+    if isinstance(vocabulary, Conditions):
+        used = Conditions([vocabulary.entries[i] for i in used_ids(lists, len(vocabulary))[0]])
+        seen = find_spellings(rows, used.columns.values())
+    return Totals(
+        sums,
+        len(rows) if weights is None else weights.sum().item(),
+        terms["squared weights"].sum().item() if "squared weights" in terms else None,
+        amounts is not None and bool((amounts < 0).any()),
+        seen,
     )
 
 
-def _read_part(
-    data: Any, vocabulary: Vocabulary, lists: Ragged, weights: Any
-) -> tuple[np.ndarray, Seen]:
-    rows: Any = vocabulary.prepare(data)
-    counts = count_rows(vocabulary, lists, rows, weights)
-    if isinstance(vocabulary, Items):
-        return counts, {}
-    used = Conditions([vocabulary.entries[i] for i in used_ids(lists, len(vocabulary))[0]])
-    return counts, find_spellings(rows, used.columns.values())
-
-
-def _add(one: tuple[np.ndarray, Seen], other: tuple[np.ndarray, Seen]) -> tuple[np.ndarray, Seen]:
-    return one[0] + other[0], {name: found | other[1][name] for name, found in one[1].items()}
+def recount(rules: AnyRules, data: Any, weights: Any = None, repeats: bool = False) -> AnyRules:
+    """Do the work of :meth:`RuleSet.evaluate`."""
+    found = totals(rules, data, weights, repeats)
+    rows, vocabulary = found.sums["rows"], rules.vocabulary
+    outcomes, squares = found.sums.get("amounts", rows), found.sums.get("squared weights")
+    if isinstance(vocabulary, Conditions):
+        vocabulary = with_spellings(vocabulary, found.seen)
+    return replace(
+        rules,
+        vocabulary=vocabulary,
+        n_antecedent=rows[0],
+        n_consequent=outcomes[1],
+        n_both=outcomes[2],
+        n_rows=found.n_rows,
+        extras={},
+        other_inputs=(*rules.other_inputs, origin_of(data)),
+        has_negatives=found.has_negatives,
+        n_effective=found.n_rows**2 / found.square if found.square else None,
+        squares=None if squares is None else squares.T,
+    )

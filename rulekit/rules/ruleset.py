@@ -1,27 +1,29 @@
 """The rule set: rules from any source in one columnar table."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike
+from rulekit.core.frames import BasketsLike, Weights
 from rulekit.export.json_files import Document, write_document
 from rulekit.export.json_rules import decode_rules, encode_rules
 from rulekit.export.pmml import write_pmml
 from rulekit.export.spreadsheets import WRITERS, check_excel_size, suffix_of, write_table
-from rulekit.rules.base import ASSOCIATION, SOURCES, TREE, BaseRules
+from rulekit.rules.base import ASSOCIATION, OWN, SOURCES, TREE, BaseRules
 from rulekit.rules.identity import merge
 from rulekit.rules.marking import mark_rows
-from rulekit.rules.matching import matching_rows, unpack
+from rulekit.rules.matching import covered_rows
 from rulekit.rules.measures import Measures
 from rulekit.rules.mlxtend_frames import from_mlxtend, to_mlxtend
 from rulekit.rules.recounting import grouped, recount
+from rulekit.rules.together import together
 from rulekit.rules.weakening import find_weakened
 
-__all__ = ["ASSOCIATION", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read_rules"]
+__all__ = ["ASSOCIATION", "OWN", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read_rules"]
 
 SUFFIXES = (*WRITERS, ".json", ".pmml", ".sql", ".xml")
 
@@ -37,59 +39,197 @@ class RuleSet(BaseRules):
     1        tea        jam         0.5   1.5
     """
 
-    def covers(self, data: Any, *, basket: Hashable = None, item: Hashable = None) -> np.ndarray:
-        """Tell which raw rows meet each antecedent, as a boolean array, rows x rules.
+    def covers(
+        self, data: BasketsLike, *, basket: Hashable = None, item: Hashable = None
+    ) -> np.ndarray:
+        """Tell which rows meet each rule's antecedent.
 
-        With ``basket`` and ``item``, the rows are a long table's baskets, as they first appear.
+        Parameters
+        ----------
+        data : table, Dask frame or baskets
+            Raw rows, with the columns or items that the rules name.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
 
+        Returns
+        -------
+        numpy.ndarray
+            Booleans, rows x rules. A long table's baskets are in the order of their first lines.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.covers([["tea"], ["jam", "tea"]]).tolist()
         [[False, True], [True, True]]
         """
-        data = grouped(self.vocabulary, data, basket, item)
-        return unpack(*matching_rows(self.vocabulary, self.antecedents, data)).T
+        rows = grouped(self.vocabulary, data, basket, item, in_order=True)
+        return covered_rows(self.vocabulary, self.antecedents, rows)
 
     def evaluate(
-        self, data: Any, weights: Any = None, *, basket: Hashable = None, item: Hashable = None
-    ) -> "RuleSet":
-        """Return the same rules, counted on other data. Their SQL then fits its spellings too.
+        self,
+        data: BasketsLike,
+        weights: Weights = None,
+        *,
+        counts: Weights = None,
+        basket: Hashable = None,
+        item: Hashable = None,
+    ) -> Self:
+        """Count the same rules on other data. Rows with no outcome are left out.
 
+        Parameters
+        ----------
+        data : table, Dask frame or baskets
+            Raw rows, with the columns or items that the rules name.
+        weights : str or array-like, optional
+            How much each row matters, or the column that says so. Weights add no evidence:
+            tests and intervals use the effective number of rows.
+        counts : str or array-like, optional
+            How many rows each row stands for. Unlike weights, these count as evidence.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
+
+        Returns
+        -------
+        RuleSet
+            The rules with their new counts, and without extra columns.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.evaluate([["tea"], ["tea"], ["jam", "tea"]]).n_antecedent.tolist()
         [1, 3]
         """
+        if weights is not None and counts is not None:
+            raise RulekitError("Give weights= or counts=, but not both.")
+        given = weights if counts is None else counts
+        rows = grouped(self.vocabulary, data, basket, item, given)
+        return recount(self, rows, given if rows is data else None, repeats=counts is not None)
+
+    def together(
+        self,
+        data: BasketsLike,
+        *,
+        weights: Weights = None,
+        benefit: float | str | None = None,
+        cost: float | str | None = None,
+        basket: Hashable = None,
+        item: Hashable = None,
+    ) -> pd.DataFrame:
+        """Score the rules as one policy, in which a row belongs to the first rule that covers it.
+
+        Parameters
+        ----------
+        data : table, Dask frame or baskets
+            Raw rows, with the columns or items that the rules name.
+        weights : str or array-like, optional
+            How much each row matters, or the column that says so.
+        benefit : float or str, optional
+            What a case is worth, or one unit of an amount; or the column that says so.
+        cost : float or str, optional
+            What acting on a row costs, or the column that says so. The default is 0.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each rule, in order. The ``added_*`` columns are about the rows that no rule
+            above covers, and the ``cumulative_*`` columns about the list so far. Both run
+            separately for each consequent. Rows with no outcome are left out.
+
+        Examples
+        --------
+        >>> from rulekit import association_rules
+        >>> carts = [["jam", "ham", "tea"], ["ham", "tea"], ["ham"], []]
+        >>> rules = association_rules(carts, min_count=1, consequent="tea", max_length=1)
+        >>> rules.rank("lift").together(carts)[["antecedent", "added_rows", "cumulative_recall"]]
+          antecedent  added_rows  cumulative_recall
+        0        jam           1                0.5
+        1        ham           2                1.0
+        """
         rows = grouped(self.vocabulary, data, basket, item, weights)
-        return recount(self, rows, weights if rows is data else None)
+        return together(self, rows, weights if rows is data else None, benefit, cost)
 
-    def apply(self, data: Any, *, basket: Hashable = None, item: Hashable = None) -> pd.DataFrame:
-        """Return the rows, each with the rules that match and the most confident one's prediction.
+    def apply(
+        self, data: BasketsLike, *, basket: Hashable = None, item: Hashable = None
+    ) -> pd.DataFrame:
+        """Mark each row with the rules that match it, and a prediction.
 
+        Parameters
+        ----------
+        data : table, Dask frame or baskets
+            Raw rows, with the columns or items that the rules name.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows, with ``matches`` (the positions of the rules), and the ``rule``,
+            ``confidence`` and ``prediction`` of the most confident match. For an amount, the
+            prediction is the most extreme mean. An item that is in the cart is never predicted.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.apply([["jam"], ["tea"]])["prediction"].tolist()
         ['tea', 'jam']
         """
-        return mark_rows(self, grouped(self.vocabulary, data, basket, item))
+        return mark_rows(self, grouped(self.vocabulary, data, basket, item, in_order=True))
 
     def recheck(
-        self, data: Any, *, alpha: float = 0.05, basket: Hashable = None, item: Hashable = None
+        self,
+        data: BasketsLike,
+        *,
+        alpha: float = 0.05,
+        basket: Hashable = None,
+        item: Hashable = None,
     ) -> pd.DataFrame:
-        """Count the rules on new data, and test each for a fall in confidence.
+        """Count the rules on new data, and test which have lost ground against its base rate.
 
-        ``alpha`` bounds the chance that noise alone marks any rule as weakened.
+        Parameters
+        ----------
+        data : table, Dask frame or baskets
+            Raw rows, with the columns or items that the rules name.
+        alpha : float, default 0.05
+            A bound on the chance that noise alone marks any rule as weakened.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
 
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each rule: its old and new confidence, lift and base rate (for an amount,
+            the means), whether the base rate moved, a ``p_value`` and a ``status``.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
-        >>> rules.recheck([["jam"]] * 99 + [["tea"], ["jam", "tea"]])["status"].tolist()
-        ['weakened', 'not weakened']
+        >>> before = [["jam", "tea"]] * 50 + [["tea"], [], []] * 50
+        >>> rules = association_rules(before, consequent="tea")
+        >>> rules.recheck([["jam", "tea"], ["jam"], ["tea"], []] * 50)["status"].tolist()
+        ['weakened']
         """
         return find_weakened(self, grouped(self.vocabulary, data, basket, item), alpha)
 
-    def union(self, other: "RuleSet") -> "RuleSet":
-        """Add rules counted on the same rows. One that is in both sets keeps both sources.
+    def union(self, other: "RuleSet") -> Self:
+        """Add the rules of another set.
 
+        Parameters
+        ----------
+        other : RuleSet
+            Rules that were counted on the same rows.
+
+        Returns
+        -------
+        RuleSet
+            Each rule once, with all its sources, and without extra columns.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> len(rules[0].union(rules))
@@ -138,8 +278,17 @@ class RuleSet(BaseRules):
         return where_expressions(self.vocabulary, self.antecedents, dialect, stored, lines)
 
     def save(self, path: PathLike, *inputs: PathLike | None) -> None:
-        """Write the JSON that ``rulekit.load`` reads. Never replace ``origin`` or ``inputs``.
+        """Write the JSON that ``rulekit.load`` reads. It holds only the values that rules need.
 
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        *inputs : str or path
+            Files that must not be replaced, besides those that the rules were counted on.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.save("rules.json")
@@ -155,11 +304,22 @@ class RuleSet(BaseRules):
         dialect: str | None = None,
         stored: str | None = None,
     ) -> None:
-        """Write .csv, .xlsx or .parquet (with any more ``measures``), .json, .pmml or .sql.
+        """Write the rules in the format that the file's name asks for.
 
-        The SQL is one CASE that names the first rule that a row meets; ``dialect`` and ``stored``
-        are as in :meth:`to_sql`.
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .csv, .xlsx, .parquet, .json, .pmml or .sql. The SQL is one CASE
+            that names the first rule that a row meets.
+        *inputs : str or path
+            Files that must not be replaced, besides those that the rules were counted on.
+        measures : str, callable, or a list or dict of them, optional
+            More columns for a table, as in :meth:`to_frame`.
+        dialect, stored : str, optional
+            For SQL, as in :meth:`to_sql`.
 
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.write("rules.csv", measures="conviction")
@@ -182,14 +342,28 @@ class RuleSet(BaseRules):
                 check_excel_size(len(self))  # before the text of millions of rules is made
             write_table(self.to_frame(measures), path, *inputs)
         else:
+            self._need_cases("PMML")
             figures = {name: self.measure(name) for name in ("support", "confidence", "lift")}
             sides = self.antecedents, self.consequents
             write_pmml(self.vocabulary, sides, figures, self.n_rows, path, *inputs)
 
     @staticmethod
     def from_mlxtend(rules: pd.DataFrame, n_rows: int) -> "RuleSet":
-        """Take over the frame from mlxtend's ``association_rules``, mined on ``n_rows`` baskets.
+        """Take over rules that mlxtend found.
 
+        Parameters
+        ----------
+        rules : pandas.DataFrame
+            What mlxtend's ``association_rules`` returned.
+        n_rows : int
+            The number of baskets that were mined.
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> RuleSet.from_mlxtend(rules.to_mlxtend(), n_rows=2).n_antecedent.tolist()
@@ -198,14 +372,29 @@ class RuleSet(BaseRules):
         return RuleSet(**vars(from_mlxtend(rules, n_rows)))
 
     def to_mlxtend(self) -> pd.DataFrame:
-        """Return the frame that mlxtend's ``association_rules`` would.
+        """Give the rules in mlxtend's form. A table's conditions become their text.
 
+        Returns
+        -------
+        pandas.DataFrame
+            The columns that mlxtend's ``association_rules`` returns.
+
+        Examples
+        --------
         >>> from rulekit import association_rules
         >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
         >>> rules.to_mlxtend()["antecedents"].tolist()
         [frozenset({'jam'}), frozenset({'tea'})]
         """
+        self._need_cases("mlxtend's frame")
         return to_mlxtend(self)
+
+    def _need_cases(self, form: str) -> None:
+        if self.direction:
+            raise RulekitError(
+                f"{form} needs counts of cases, and these rules are about an amount. Use "
+                "to_frame(), or write JSON or a table."
+            )
 
 
 def read_rules(document: Document) -> RuleSet:

@@ -15,8 +15,8 @@ ALWAYS = "(always)"
 _LISTS_A_TASK = 2**15
 
 
-def side_text(vocabulary: Vocabulary, sides: Ragged) -> pa.ChunkedArray:
-    """Join the conditions of each side.
+def side_text(vocabulary: Vocabulary, sides: Ragged, direction: int = 0) -> pa.ChunkedArray:
+    """Join the conditions of each side. With a ``direction``, each side is an amount.
 
     >>> from rulekit.table.vocabulary import Items
     >>> side_text(Items(["jam", "tea"]), Ragged.from_lists([[0, 1], []])).to_pylist()
@@ -24,7 +24,9 @@ def side_text(vocabulary: Vocabulary, sides: Ragged) -> pa.ChunkedArray:
     """
     used = np.zeros(len(vocabulary), bool)
     used[sides.ids] = True
-    texts = [str(vocabulary.entries[i]) for i in np.flatnonzero(used).tolist()]
+    entries = [vocabulary.entries[i] for i in np.flatnonzero(used).tolist()]
+    ending = "high" if direction > 0 else "low"
+    texts = [f"{entry.name} is {ending}" if direction else str(entry) for entry in entries]
     labels = [(text + JOINER).encode(errors="replace") for text in (*texts, ALWAYS)]
     sizes = np.zeros(len(vocabulary) + 1, np.int64)
     sizes[np.append(used, True)] = list(map(len, labels))

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
-from scipy import stats
 from typer.testing import CliRunner
 
 import rulekit as rk
@@ -68,14 +67,30 @@ def test_the_rows_own_columns_are_never_replaced():
     assert marked.loc[0, ["prediction", "rulekit_prediction"]].tolist() == ["x", "yes"]
 
 
-def test_a_real_fall_is_found_by_fishers_test():
-    rules = rule_set(PAIRS, customers(0))
-    later = customers(1, red_rate=0.5)
-    frame, now = rules.recheck(later), rules.evaluate(later)
+def test_a_real_fall_is_found():
+    frame = rule_set(PAIRS, customers(0)).recheck(customers(1, red_rate=0.5))
     assert frame["status"].tolist() == ["weakened", "not weakened"]
-    cells = [[r.n_both[0], r.n_antecedent[0] - r.n_both[0]] for r in (rules, now)]
-    expected = 2 * stats.fisher_exact(cells, alternative="greater").pvalue
-    assert frame["p_value"][0] == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def with_rates(inside, outside, n_red=1000, n_blue=7000):
+    groups = [("red", n_red, inside), ("blue", n_blue, outside)]
+    rows = [(c, "yes" if i < n * rate else "no") for c, n, rate in groups for i in range(n)]
+    return pd.DataFrame(rows, columns=["colour", "y"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "moved"),
+    [
+        ((0.2, 0.114), (0.2, 0.314), "weakened", True),  # the base rate goes from 0.125 to 0.3
+        ((0.4, 0.2), (0.2, 0.1), "not weakened", True),  # the lift holds
+        ((0.9, 0.1), (0.97, 0.25), "not weakened", True),  # the lift has no room to hold
+        ((0.3, 0.2), (0.2, 0.2), "weakened", False),
+    ],
+)
+def test_a_rule_is_judged_against_the_new_base_rate(old, new, status, moved, recwarn):
+    frame = rule_set(PAIRS[:1], with_rates(*old)).recheck(with_rates(*new))
+    assert frame.loc[0, ["status", "base_rate_moved"]].tolist() == [status, moved]
+    assert any("base rate of 'y = yes' moved" in str(w.message) for w in recwarn) == moved
 
 
 def test_noise_seldom_weakens_a_rule():
@@ -145,6 +160,14 @@ def test_the_command_reads_baskets_for_basket_rules(run, tmp_path):
         printed = pd.read_csv(io.StringIO(run(f"pairs.json {line}").stdout))
         assert printed["basket"].tolist() == keys
         assert printed["prediction"].fillna("").tolist() == ["", "tea"]
+
+
+def test_an_item_in_the_cart_is_never_predicted():
+    pairs = [(["ham"], ["milk"]), (["ham"], ["egg", "bun"]), (["ham"], ["jam"])]
+    rules = rule_set(pairs, [["ham", "milk", "egg", "bun"], ["ham", "milk"], ["ham"]])
+    carts = [["ham"], ["ham", "milk"], ["ham", "milk", "bun"], ["ham", "milk", "egg", "jam"]]
+    predictions = rules.apply(carts)["prediction"].fillna("").tolist()
+    assert predictions == ["milk", "egg AND bun", "jam", ""]
 
 
 def test_the_command_recounts(run):

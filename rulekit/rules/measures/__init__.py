@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.errors import RulekitError, find_name, listed
 from rulekit.core.kernels import frozen
 from rulekit.core.ragged import Ragged
 from rulekit.rules.counts import Counts
@@ -22,6 +22,15 @@ FAMILIES = (frequency, dependence, significance, comparison)
 # A name, or a function of (n_antecedent, n_consequent, n_both, n_rows).
 MeasureLike = str | Callable[..., Any]
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[str, MeasureLike]
+
+# With sums of an amount in place of counts of cases, these formulas give the measures of an amount.
+AMOUNT_MEASURES = {
+    "coverage": "coverage",
+    "mean": "confidence",
+    "overall_mean": "consequent_support",
+    "excess": "extra_cases",
+    "lift": "lift",
+}
 
 
 def _key(name: Any) -> str:
@@ -60,6 +69,25 @@ def compute(
         if sides is None:
             raise RulekitError(f"{measure!r} compares rules. Ask a RuleSet for it.")
         return entry.function(counts, comparison.simpler_confidence(counts, *sides))
+
+
+def compute_for_amount(name: str, sums: Counts, has_negatives: bool) -> np.ndarray:
+    """Return a measure of rules whose outcome is an amount.
+
+    >>> sums = Counts(np.array([2.0]), np.array([100.0]), np.array([60.0]), 10.0)
+    >>> [compute_for_amount(name, sums, False).item() for name in ("mean", "excess", "lift")]
+    [30.0, 40.0, 3.0]
+    """
+    formula = find_measure(AMOUNT_MEASURES.get(name, name)).function.__name__
+    if formula not in AMOUNT_MEASURES.values():
+        raise RulekitError(
+            f"{name!r} needs counts of cases, and these rules are about an amount. "
+            f"Choose from {listed(AMOUNT_MEASURES)}."
+        )
+    values = compute(formula, sums)
+    if formula != "lift":
+        return values
+    return np.where(has_negatives | (sums.n_consequent <= 0) | (sums.n_both < 0), np.nan, values)
 
 
 def named_measures(measures: Measures) -> Mapping[str, MeasureLike]:

@@ -16,6 +16,9 @@ INFINITE = "inf; NaN for 0/0"
 NEGATIVE_INFINITE = "-inf; NaN for 0/0"
 NEVER = "never zero"
 
+# A test or an interval needs counts of rows, where other measures take any sums of weights.
+ROWS, WHOLE_ROWS = "rows", "whole rows"
+
 # Sources that several measures share.
 AGRAWAL = "Agrawal, Imielinski and Swami 1993"
 BRIN = "Brin, Motwani, Ullman and Tsur 1997"
@@ -36,6 +39,7 @@ class Measure:
     larger_is_better: bool
     aliases: tuple[str, ...]  # besides the name in another letter case or without underscores
     compares: bool  # the function also takes the confidence of the best simpler rule
+    needs: str  # ROWS, WHOLE_ROWS or nothing
 
 
 MEASURES: dict[str, Measure] = {}
@@ -50,12 +54,13 @@ def measure(
     larger_is_better: bool = True,
     aliases: tuple[str, ...] = (),
     compares: bool = False,
+    needs: str = "",
 ) -> Callable[[F], F]:
     """Enter a function of :class:`Counts` in the catalogue, under its own name."""
 
     def register(function: F) -> F:
-        entry = Measure(function, low, high, source, at_zero, larger_is_better, aliases, compares)
-        MEASURES[function.__name__] = entry
+        facts = low, high, source, at_zero, larger_is_better, aliases, compares, needs
+        MEASURES[function.__name__] = Measure(function, *facts)
         return function
 
     return register

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulekit.rules.counts import Counts
-from rulekit.rules.measures.catalogue import BRIN, INF, INFINITE, NEVER, TAN, measure
+from rulekit.rules.measures.catalogue import BRIN, INF, INFINITE, NEVER, ROWS, TAN, measure
 
 PIATETSKY_SHAPIRO = "Piatetsky-Shapiro 1991"
 
@@ -146,13 +146,13 @@ def relative_linkage_disequilibrium(t: Counts) -> np.ndarray:
     return size / (size + np.where(t.excess > 0, np.minimum(b, c), np.minimum(a, d)))
 
 
-@measure(-INF, INF, "Lerman 1981")
+@measure(-INF, INF, "Lerman 1981", needs=ROWS)
 def lerman(t: Counts) -> np.ndarray:
     """`(a - e) / sqrt(e)` with `e = x y / n`"""
     return t.excess / np.sqrt(t.n_antecedent * t.n_consequent * t.n_rows)
 
 
-@measure(-INF, INF, "Gras 1996", larger_is_better=False)
+@measure(-INF, INF, "Gras 1996", larger_is_better=False, needs=ROWS)
 def implication_index(t: Counts) -> np.ndarray:
     """`(b - e) / sqrt(e)` with `e = x (n - y) / n`"""
     return -t.excess / np.sqrt(t.n_antecedent * (t.n_rows - t.n_consequent) * t.n_rows)

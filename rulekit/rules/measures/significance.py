@@ -8,7 +8,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.kernels import frozen
 from rulekit.rules.counts import Counts
 from rulekit.rules.measures._tails import sum_tails
-from rulekit.rules.measures.catalogue import INF, INFINITE, NEVER, measure
+from rulekit.rules.measures.catalogue import INF, INFINITE, NEVER, ROWS, WHOLE_ROWS, measure
 from rulekit.rules.measures.dependence import lift, log_ratios, phi
 
 HAHSLER_HORNIK = "Hahsler and Hornik 2007"
@@ -17,25 +17,33 @@ _HYPER_LIFT_LEVEL = 0.99
 _SMALL_REMAINDERS = np.array([math.lgamma(k + 1) - k * math.log(k or 1) + k for k in range(64)])
 
 
-@measure(0, INF, "Brin, Motwani and Silverstein 1997")
+@measure(0, INF, "Brin, Motwani and Silverstein 1997", needs=ROWS)
 def chi_squared(t: Counts) -> np.ndarray:
     """`n phi²`, without a continuity correction"""
     return t.n_rows * phi(t) ** 2
 
 
-@measure(0, 1, HAHSLER_HORNIK, NEVER, larger_is_better=False, aliases=("fishersExactTest",))
+@measure(
+    0,
+    1,
+    HAHSLER_HORNIK,
+    NEVER,
+    larger_is_better=False,
+    aliases=("fishersExactTest",),
+    needs=WHOLE_ROWS,
+)
 def fisher_p(t: Counts) -> np.ndarray:
     """The chance of `a` or more hits under independence: Fisher's one-sided exact test"""
     return _tails(t)[1]
 
 
-@measure(0, 1, HAHSLER_HORNIK, NEVER)
+@measure(0, 1, HAHSLER_HORNIK, NEVER, needs=WHOLE_ROWS)
 def hyper_confidence(t: Counts) -> np.ndarray:
     """`1 - fisher_p`"""
     return _tails(t)[0]
 
 
-@measure(0, INF, HAHSLER_HORNIK, INFINITE)
+@measure(0, INF, HAHSLER_HORNIK, INFINITE, needs=WHOLE_ROWS)
 def hyper_lift(t: Counts) -> np.ndarray:
     """`a` over the 99% quantile of the hits under independence"""
     x, y, hits, n = _whole(t)
@@ -50,25 +58,25 @@ def hyper_lift(t: Counts) -> np.ndarray:
     return hits / high
 
 
-@measure(0, 1, "", NEVER)
+@measure(0, 1, "", NEVER, needs=ROWS)
 def confidence_low(t: Counts) -> np.ndarray:
     """The lower end of Wilson's 95% score interval for confidence"""
     return _wilson(t.n_both, t.n_antecedent)[0]
 
 
-@measure(0, 1, "", NEVER)
+@measure(0, 1, "", NEVER, needs=ROWS)
 def confidence_high(t: Counts) -> np.ndarray:
     """Its upper end"""
     return _wilson(t.n_both, t.n_antecedent)[1]
 
 
-@measure(0, INF, "")
+@measure(0, INF, "", needs=ROWS)
 def lift_low(t: Counts) -> np.ndarray:
     """The lower end of a 95% interval for lift (see Intervals)"""
     return np.maximum(lift(t) - np.linalg.norm(_lift_shifts(t).min(axis=1), axis=0), 0)
 
 
-@measure(0, INF, "")
+@measure(0, INF, "", needs=ROWS)
 def lift_high(t: Counts) -> np.ndarray:
     """Its upper end"""
     return lift(t) + np.linalg.norm(_lift_shifts(t).max(axis=1), axis=0)
@@ -98,8 +106,8 @@ def _lift_shifts(t: Counts) -> np.ndarray:
 def _whole(t: Counts) -> Counts:
     if any(np.any(count != np.rint(count)) for count in t):
         raise RulekitError(
-            "An exact test needs whole counts, and these rules have fractional weights. "
-            "Use chi_squared, or weights that are whole numbers."
+            "An exact test needs whole counts, and these rules have fractional ones. "
+            "Use chi_squared, or count the rules with weights=."
         )
     return t
 
