@@ -209,7 +209,7 @@ class RuleSet(BaseRules):
         --------
         >>> from rulekit import association_rules
         >>> before = [["jam", "tea"]] * 50 + [["tea"], [], []] * 50
-        >>> rules = association_rules(before, consequent="tea")
+        >>> rules = association_rules(before, 0.1, consequent="tea")
         >>> rules.recheck([["jam", "tea"], ["jam"], ["tea"], []] * 50)["status"].tolist()
         ['weakened']
         """

@@ -98,9 +98,13 @@ def _test_amounts(
     overall = everywhere / new.n_rows - new.measure("overall_mean") ** 2
     # A few rows understate the spread of a skewed amount.
     spread = np.fmax(inside / new.n_antecedent - values[2] ** 2, overall)
-    means = _Means(values, np.array([spread, overall] * 2) / rows)
+    spreads = np.array([spread, overall] * 2)
+    has_ratios = not (old.has_negatives or new.has_negatives)
+    if has_ratios:  # larger amounts spread more
+        spreads[:2] *= np.nan_to_num(values[:2] / values[2:], posinf=1).clip(1) ** 2
+    means = _Means(values, spreads / rows)
     p_values = means.fall_p(values, 1, old.direction) * n_tests
-    if not (old.has_negatives or new.has_negatives):  # all prices may have shrunk alike
+    if has_ratios:  # all prices may have shrunk alike
         p_values = np.fmax(p_values, means.fall_p(np.log(values), 1 / values, old.direction))
     return p_values, _moved_p(old, new, overall)
 

@@ -89,7 +89,7 @@ def test_rows_with_no_outcome_are_left_out_everywhere():
     assert rules.recheck(table).loc[0, ["confidence", "status"]].tolist() == [0.8, "not weakened"]
     assert rules.together(table)["added_rate"].tolist() == [0.8]
     assert rules.covers(table).sum() == 400
-    mined = rk.association_rules(table, min_confidence=0)
+    mined = rk.association_rules(table, 0.05, min_confidence=0)
     assert mined.evaluate(table).to_frame().equals(mined.to_frame())
 
 

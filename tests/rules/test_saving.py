@@ -117,7 +117,7 @@ def test_version_1_files_still_load():
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "[1]", "no saved rules"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade rulekit"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "Upgrade rulekit"),
         (lambda text: text.replace('"n_both": [2', '"n_both": [5'), "contradict"),
         (lambda text: text.replace('"ids": [0', '"ids": [99'), "out of range"),
     ],
