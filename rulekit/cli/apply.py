@@ -68,37 +68,37 @@ def _load(path: Path, top: int | None) -> Any:
 
 
 def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tuple[Any, Any]:
-    """Return the rows as the rules need them, and their own columns as the file has them."""
+    """Return the rows for the rules, and their own columns as the file has them.
+
+    The rules read text by the notation that they were fitted with, unless an option names another.
+    """
     from rulekit.read.opening import as_path, file_format
-    from rulekit.read.tables import checked_style, read_columns, typed_frame, written_frame
+    from rulekit.read.tables import read_columns, typed_frame, written_frame
     from rulekit.table.vocabulary import Items
+    from rulekit.text.meanings import Style
 
     if isinstance(rules.vocabulary, Items):
         return replace(source, baskets=True).read(), {}
     if source.holds_baskets:
         raise RulekitError("These rules are about a table. Leave out --baskets, --basket, --item.")
-    used, numeric, categorical = _kinds(rules, recount)
+    ids = {*rules.antecedents.ids.tolist(), *(rules.consequents.ids.tolist() if recount else ())}
+    used = [rules.vocabulary.entries[i].column for i in ids]
+    used = [getattr(column.name, "dates", column) for column in used]  # of weekday(sold), sold
+    options = {False: source.decimal, True: source.dayfirst}
+    restyled = {c.name for c in used if hasattr(c, "dates") and options[c.dates] is not None}
+    as_text = tuple({column.name for column in used} - restyled)
     if source.is_many:
-        return replace(source, numeric=numeric, categorical=categorical).read(), {}
+        return replace(source, categorical=as_text).read(), {}
     columns = read_columns(as_path(source.file), source.layout)
-    style = checked_style(source.decimal, source.dayfirst)
-    only = {find_name(name, columns, "column") for name in used}
-    typed = typed_frame(columns, style, numeric, categorical, only)
     # Text in Parquet was meant as text; in CSV, numbers need a type only for a format with types.
     kind, has_types = file_format(source.file), output and output.suffix.lower() != ".csv"
     own = written_frame(columns, kind == "excel" or (kind == "text" and bool(has_types)))
-    return own.drop(columns=list(typed)).join(typed).reindex(columns=own.columns), own
-
-
-def _kinds(rules: Any, recount: bool) -> tuple[tuple[str, ...], ...]:
-    """Name the columns in use, then those of numbers and of words: a few new rows may mislead."""
-    from rulekit.table.columns import NumericColumn
-
-    ids = {*rules.antecedents.ids.tolist(), *(rules.consequents.ids.tolist() if recount else ())}
-    used = dict.fromkeys(rules.vocabulary.entries[i].column for i in sorted(ids))
-    numeric = [column for column in used if isinstance(column, NumericColumn)]
-    words = [c for c in used if c not in numeric and any(isinstance(v, str) for v in c.categories)]
-    return tuple(tuple(str(column.name) for column in kind) for kind in (used, numeric, words))
+    converted = {find_name(name, columns, "column") for name in restyled}
+    if kind == "excel":  # a stored number has no notation
+        converted |= {name for name in columns if own[name].dtype.kind in "if"}
+    kept = columns.keys() - converted
+    style = Style(source.decimal, source.dayfirst)
+    return typed_frame(columns, style, (), kept, source.missing_values)[0], own
 
 
 def _show_recount(table: Any) -> None:

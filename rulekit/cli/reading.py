@@ -37,6 +37,10 @@ class Source:
     dayfirst: Annotated[
         bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
     ] = None
+    missing: Annotated[
+        list[str] | None,
+        Option(metavar="[COLUMN=]VALUE", help="This value stands for missing. Repeatable."),
+    ] = None
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None
@@ -48,6 +52,14 @@ class Source:
     @property
     def holds_baskets(self) -> bool:
         return self.baskets or self.basket is not None or self.item is not None
+
+    @property
+    def missing_values(self) -> dict[str | None, list[str]]:
+        """``--missing`` as the argument ``missing``, in which the key None is for all columns."""
+        values: dict[str | None, list[str]] = {}
+        for column, _, value in (given.rpartition("=") for given in self.missing or ()):
+            values.setdefault(column or None, []).append(value)
+        return values
 
     @property
     def paths(self) -> list[str]:
@@ -80,14 +92,14 @@ class Source:
             options |= self._options("basket", "item", "keep_empty")
             return rk.read_baskets(self.file, **options)
         options |= self._options("decimal", "dayfirst", "numeric", "categorical")
-        return rk.read_table(self.file, **options)
+        return rk.read_table(self.file, missing=self.missing_values, **options)
 
     def _options(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 
     def _read_many(self) -> Any:
         from rulekit.read.many_files import read_many_lines, read_many_tables
-        from rulekit.read.tables import checked_style
+        from rulekit.text.meanings import Style
 
         if self.file == "-":
             raise RulekitError("A cluster cannot read standard input. Give files that it can open.")
@@ -100,8 +112,10 @@ class Source:
             self._connect(self.scheduler)
         paths = list(map(os.path.abspath, self.paths))
         if not self.holds_baskets:
-            style = checked_style(self.decimal, self.dayfirst)
-            return read_many_tables(paths, self.layout, style, self.numeric, self.categorical)
+            style = Style(self.decimal, self.dayfirst)
+            return read_many_tables(
+                paths, self.layout, style, self.numeric, self.categorical, self.missing_values
+            )
         from rulekit.baskets.parts import basket_partitions
 
         lines = read_many_lines(paths, self.layout, self.basket, self.item)

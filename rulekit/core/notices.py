@@ -19,19 +19,41 @@ class RulekitNotice(UserWarning):
     """A row was dropped, or a column retyped or left out."""
 
 
-def notify(message: str) -> None:
+class _Quoting(str):
+    """A notice that quotes cells, which can be private, with a form that does not."""
+
+    public: str
+
+
+def notify(message: str, public: str | None = None) -> None:
     """Give a notice: to the innermost :func:`collect_notices`, or else as a warning.
+
+    If ``message`` quotes cells of the data, ``public`` says the same without them.
 
     >>> with collect_notices() as notices:
     ...     notify("Left out 'id'.")
     >>> notices
     ["Left out 'id'."]
     """
+    if public is not None:
+        message = _Quoting(message)
+        message.public = public
     notices = _collector.get()
     if notices is None:
         warnings.warn(message, RulekitNotice, stacklevel=2)
     elif message not in notices:
         notices.append(message)
+
+
+def public(notices: Iterable[str]) -> list[str]:
+    """Return the forms of these notices that are fit for a report that is sent on.
+
+    >>> with collect_notices() as notices:
+    ...     notify("Skipped 'Ann is off sick'.", "Skipped a footnote.")
+    >>> public(notices)
+    ['Skipped a footnote.']
+    """
+    return list(dict.fromkeys(getattr(notice, "public", notice) for notice in notices))
 
 
 @contextmanager
@@ -76,6 +98,7 @@ _MOST_LINES = 4  # for one kind of remark
 class Remark(NamedTuple):
     action: str  # with {} for the columns
     detail: str
+    public: str | None = None  # the detail without the cells that it quotes
 
 
 def notify_grouped(remarks: Iterable[tuple[Hashable, Remark]]) -> None:
@@ -86,16 +109,18 @@ def notify_grouped(remarks: Iterable[tuple[Hashable, Remark]]) -> None:
     >>> notices
     ["Left out 'a', 'b': no values."]
     """
-    grouped: dict[str, dict[str, list[Hashable]]] = {}
-    for name, (action, detail) in remarks:
-        grouped.setdefault(action, {}).setdefault(detail, []).append(name)
-    for action, details in grouped.items():
-        if len(details) > _MOST_LINES:
-            detail, (first, *_) = next(iter(details.items()))
-            everyone = [name for names in details.values() for name in names]
-            details = {f"in {first!r}, for example, {detail}": everyone}
-        for detail, names in details.items():
-            notify(f"{action.format(listed(names))}: {detail}.")
+    grouped: dict[str, dict[Remark, list[Hashable]]] = {}
+    for name, remark in remarks:
+        grouped.setdefault(remark.action, {}).setdefault(remark, []).append(name)
+    for action, kinds in grouped.items():
+        lead = ""
+        if len(kinds) > _MOST_LINES:
+            remark, (first, *_) = next(iter(kinds.items()))
+            lead = f"in {first!r}, for example, "
+            kinds = {remark: [name for names in kinds.values() for name in names]}
+        for (_, detail, unquoted), names in kinds.items():
+            start = f"{action.format(listed(names))}: {lead}"
+            notify(f"{start}{detail}.", unquoted and f"{start}{unquoted}.")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.limits import MAX_CLASSES, check_limit
-from rulekit.core.notices import collect_notices
+from rulekit.core.notices import collect_notices, notify
 from rulekit.core.partitions import Partitions
 from rulekit.core.sampling import sample_frame
 from rulekit.discretize.binning import cut_columns
@@ -89,6 +89,8 @@ def _numbers(table: Any, name: Hashable, force: bool) -> NumericColumn | None:
     """Return the column as numbers or dates, or None if it holds words."""
     with collect_notices():
         columns = assign_roles(table[[name]], numeric=[name] * force, tidy=False).columns
+    for code in getattr(columns[0], "sentinels", ()) if columns else ():
+        notify(f"Took {code:g} in {name!r} for no outcome; numeric= (--numeric) keeps it.")
     return columns[0] if columns and isinstance(columns[0], NumericColumn) else None
 
 

@@ -16,21 +16,29 @@ import pyarrow as pa
 
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.frames import find_columns
-from rulekit.core.notices import collect_notices, counted, notify, notify_grouped
+from rulekit.core.notices import collect_notices, counted, notify, public
 from rulekit.core.partitions import Partitions
 from rulekit.read.baskets import long_table
 from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import NoRows, file_format
 from rulekit.read.parquet_parts import Reader, parquet_readers
-from rulekit.read.tables import Columns, as_series, converted, read_columns
+from rulekit.read.tables import (
+    Columns,
+    announce,
+    as_series,
+    finished_frame,
+    open_texts,
+    read_columns,
+)
+from rulekit.table.missing import Codes, Missing, codes_by_column
 from rulekit.table.tallies import Tally, add_tallies, digest
 from rulekit.text.arrays import as_text, cleaned
-from rulekit.text.cells import Notation, to_numbers
-from rulekit.text.meanings import RETYPED, Meaning, Style, find_meaning, find_style
-from rulekit.text.numerals import plain_numbers
+from rulekit.text.meanings import Meaning, Style, find_meaning, find_style
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 _MOST_NOTICES = 5
+# Every part gets the same type, whether or not its own numbers are whole or it has blanks.
+_PART_TYPES = {"numbers": "float64", "booleans": "boolean"}
 
 
 def find_files(name: str) -> list[str] | None:
@@ -66,10 +74,11 @@ def read_many_tables(
     given: Style,
     numeric: Collection[Hashable] = (),
     categorical: Collection[Hashable] = (),
+    missing: Missing = None,
 ) -> Any:
     """Return a Dask frame. A first pass over the text settles one type for each column."""
     readers, surveyed = _readers(paths, options)
-    first = _Digest.of_all(surveyed)
+    first = _Digest.of_all(surveyed, missing)
     forced, kept = find_columns(first.meta, numeric=numeric, categorical=categorical)
     texts = {name: as_text(tally.values) for name, tally in first.texts.items() if name not in kept}
     style = find_style(list(texts.values()), given)
@@ -77,10 +86,9 @@ def read_many_tables(
         name: find_meaning(text, first.texts[name].counts, name, style, force=name in forced)
         for name, text in texts.items()
     }
-    notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
-    if file_format(paths[0]) == "parquet":  # there, text is a type that somebody chose
-        notify_grouped((name, RETYPED) for name in meanings if meanings[name].kind != "text")
-    return _frame(readers, partial(_typed, list(first.meta), meanings, kept), first.meta)
+    announce(meanings, paths[0])
+    finish = partial(_typed, list(first.meta), meanings, codes_by_column(missing, first.meta), kept)
+    return _frame(readers, finish, first.meta)
 
 
 def read_many_lines(
@@ -132,27 +140,27 @@ class _Digest:
     notices: list[str]
 
     @classmethod
-    def of_all(cls, readers: list[Reader]) -> "_Digest":
+    def of_all(cls, readers: list[Reader], missing: Missing = None) -> "_Digest":
         from dask import delayed
 
-        parts = [delayed(partial(cls.of, read), name=f"digest-{uuid4()}")() for read in readers]
+        parts = [
+            delayed(partial(cls.of, read, missing), name=f"digest-{uuid4()}")() for read in readers
+        ]
         whole = Partitions(parts, lazy=True).sum()
         if not whole.meta:
             raise RulekitError("None of the files has any rows. Check the export that wrote them.")
         for notice, times in Counter(whole.notices).most_common(_MOST_NOTICES):
-            notify(f"In {counted(times, 'file')}: {notice}")
+            files = f"In {counted(times, 'file')}: "
+            notify(files + notice, files + public([notice])[0])
         return whole
 
     @classmethod
-    def of(cls, read: Reader) -> "_Digest":
+    def of(cls, read: Reader, missing: Missing) -> "_Digest":
         with collect_notices() as notices:
             columns = read()
-        texts = {
-            n: digest(as_series(cleaned(c)))
-            for n, c in columns.items()
-            if not isinstance(c, pd.Series) and len(c)
-        }
-        return cls({name: _emptied(column) for name, column in columns.items()}, texts, notices)
+        texts = open_texts(columns, codes_by_column(missing, columns) if columns else {}, ())
+        tallies = {n: digest(as_series(cleaned(text))) for n, text in texts.items() if len(text)}
+        return cls({name: _emptied(column) for name, column in columns.items()}, tallies, notices)
 
     def __add__(self, other: "_Digest") -> "_Digest":
         if self.meta and other.meta and (odd := sorted(set(self.meta) ^ set(other.meta))):
@@ -169,27 +177,14 @@ def _emptied(column: pa.ChunkedArray | pd.Series) -> pa.ChunkedArray | pd.Series
 
 
 def _typed(
-    names: list[str], meanings: dict[str, Meaning], kept: set[str], columns: Columns
+    names: list[str], meanings: dict[str, Meaning], codes: Codes, kept: set[str], columns: Columns
 ) -> pd.DataFrame:
-    typed = {name: _as_meant(columns[name], name, meanings.get(name, Meaning())) for name in names}
-    return pd.DataFrame(typed, copy=False).astype(dict.fromkeys(kept, "category"))
-
-
-def _as_meant(column: pa.ChunkedArray | pd.Series, name: str, meaning: Meaning) -> pd.Series:
-    if isinstance(column, pd.Series):
-        return column
-    text = cleaned(column)
-    if meaning.kind == "text":
-        return as_series(text)
-    if meaning.kind == "booleans":
-        return converted(text.combine_chunks().dictionary_encode(), meaning).astype("boolean")
-    # Every part gets floats, whether or not its own numbers are whole.
-    if meaning.notation == Notation() and (numbers := plain_numbers(text)) is not None:
-        return as_series(numbers).astype(float)
-    values = to_numbers(
-        as_series(text).rename(name), meaning.notation, dates=meaning.kind == "dates"
-    )
-    return pd.Series(values.astype("datetime64[us]") if meaning.kind == "dates" else values)
+    typed = {name: columns[name] for name in names}
+    for name, text in open_texts(columns, codes, kept).items():
+        meaning = meanings.get(name, Meaning())
+        series = as_series(meaning.convert(cleaned(text), name))
+        typed[name] = series.astype(_PART_TYPES.get(meaning.kind, series.dtype))
+    return finished_frame(typed, meanings, codes, kept)
 
 
 def _frame(readers: list[Reader], finish: Callable[[Columns], pd.DataFrame], meta: Columns) -> Any:

@@ -1,19 +1,17 @@
 """Reading a table from a file."""
 
 import io
-from collections.abc import Collection, Hashable, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Hashable
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.core.errors import RulekitError, check_choice
+from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike
 from rulekit.core.frames import find_columns
 from rulekit.core.limits import MAX_COLUMNS, check_limit
-from rulekit.core.notices import Remark, notify_grouped, recorded
+from rulekit.core.notices import notify_grouped, recorded
 from rulekit.core.threads import thread_map
 from rulekit.read.arff import read_arff
 from rulekit.read.delimited import find_separator
@@ -21,19 +19,12 @@ from rulekit.read.grids import ReadOptions, rows_grid, text_grid
 from rulekit.read.headers import column_names
 from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
 from rulekit.read.workbooks import sheet_rows
-from rulekit.text import numerals
-from rulekit.text.arrays import Text, cleaned, says_missing, spread
-from rulekit.text.cells import kind_of, read_written
+from rulekit.table.missing import Codes, Missing, codes_by_column, without_codes
+from rulekit.table.origins import Origins
+from rulekit.text.arrays import cleaned
 from rulekit.text.dates import plain_dates
-from rulekit.text.meanings import (
-    RETYPED,
-    Meaning,
-    Style,
-    find_meaning,
-    find_style,
-    loss_remarks,
-    plainly_text,
-)
+from rulekit.text.meanings import RETYPED, Meaning, Style, find_style, interpret
+from rulekit.text.numerals import plain_numbers
 
 _SHORT = 50_000
 
@@ -52,15 +43,41 @@ def read_table(
     dayfirst: bool | None = None,
     numeric: Collection[Hashable] = (),
     categorical: Collection[Hashable] = (),
+    missing: Missing = None,
 ) -> pd.DataFrame:
-    r"""Read delimited text, Excel, Parquet or ARFF, compressed or not; ``"-"`` is standard input.
+    r"""Read delimited text, Excel, Parquet or ARFF, compressed or not.
 
-    ``sheet`` is a name or a number, and like ``header_row`` counts from 1; ``header_row=0`` means
-    that there is no header. ``decimal`` and ``dayfirst`` settle ``1,234`` and ``01/02/2024`` where
-    the file does not. Columns named in ``numeric`` are read as numbers or dates whatever else they
-    hold, and those in ``categorical`` keep their text. The notices about what was skipped or
-    converted are also kept in ``attrs["notices"]``.
+    Parameters
+    ----------
+    path : str or path
+        A local file, whose name gives its format; ``"-"`` is standard input.
+    sep : str, optional
+        The separator of delimited text: one character, or ``"tab"``. By default it is found.
+    encoding : str, default "utf-8-sig"
+        The encoding of a text file. It is never guessed.
+    sheet : str or int, optional
+        A worksheet's name, or its number from 1. By default, the first visible one with a table.
+    header_row : int, optional
+        The row of column names, from 1; 0 if there is none. By default it is found.
+    decimal : {".", ","}, optional
+        The decimal mark, where a column's own values do not show it, as in ``1,234``.
+    dayfirst : bool, optional
+        Whether ``01/02/2024`` is in February, where a column's own values do not show it.
+    numeric : list of names
+        Columns to read as numbers or dates; anything else in them is missing.
+    categorical : list of names
+        Columns that keep their text, as categories.
+    missing : list or dict, optional
+        Values that stand for "missing", such as ``[-999, "unknown"]``, or such a list for each
+        of some columns.
 
+    Returns
+    -------
+    DataFrame
+        The table. ``attrs["notices"]`` lists what was skipped or converted.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("fees.csv").write_text("Fees\n\nplan;fee\nbasic; 1.200,50 €\nplus;?\n", "utf-8")
     >>> read_table("fees.csv")
@@ -68,22 +85,13 @@ def read_table(
     0  basic  1200.5
     1   plus     NaN
     """
-    path, style = as_path(path), checked_style(decimal, dayfirst)
+    path, style = as_path(path), Style(decimal, dayfirst)
     with recorded() as notices:
         columns = read_columns(path, ReadOptions(encoding, sep, sheet, header_row))
-        frame = typed_frame(columns, style, numeric, categorical)
-        if file_format(path) == "parquet":  # there, text is a type that somebody chose
-            texts = (name for name, column in columns.items() if not isinstance(column, pd.Series))
-            notify_grouped((name, RETYPED) for name in texts if kind_of(frame[name]) != "text")
+        frame, meanings = typed_frame(columns, style, numeric, categorical, missing)
+        announce(meanings, path)
     frame.attrs.update(notices=notices, source=None if path == STDIN else path)
     return frame
-
-
-def checked_style(decimal: str | None, dayfirst: bool | None) -> Style:
-    return Style(
-        check_choice("decimal", decimal, [".", ",", None]),
-        check_choice("dayfirst", dayfirst, [True, False, None]),
-    )
 
 
 def read_columns(path: str, options: ReadOptions) -> Columns:
@@ -129,25 +137,50 @@ def _read_parquet(path: str) -> pa.Table:
 def typed_frame(
     columns: Columns,
     given: Style,
-    numeric: Collection[Hashable],
-    categorical: Collection[Hashable],
-    only: Collection[str] | None = None,
-) -> pd.DataFrame:
-    """Give each column of text, or ``only`` some, the type that its cells mean."""
+    numeric: Collection[Hashable] = (),
+    categorical: Collection[Hashable] = (),
+    missing: Missing = None,
+) -> tuple[pd.DataFrame, dict[str, Meaning]]:
+    """Give each column of text the type that its cells mean; also return those meanings."""
     forced, kept = find_columns(columns, numeric=numeric, categorical=categorical)
-    texts = {name: column for name, column in columns.items() if not isinstance(column, pd.Series)}
-    style = find_style([text for name, text in texts.items() if name not in kept], given)
+    codes = codes_by_column(missing, columns)
+    texts = open_texts(columns, codes, kept)
+    style = find_style(list(texts.values()), given)
+    read = thread_map(lambda name: interpret(texts[name], name, style, name in forced), texts)
+    meanings = {name: meaning for name, (_, meaning) in zip(texts, read, strict=True)}
+    typed = dict(zip(texts, thread_map(lambda pair: as_series(pair[0]), read), strict=True))
+    return finished_frame(columns | typed, meanings, codes, kept), meanings
 
-    def read(name: str) -> tuple[pd.Series, Iterable[Remark]]:
-        column = columns[name]
-        if name in kept:
-            return (as_series(cleaned(column)) if name in texts else column).astype("category"), ()
-        return _typed(column, name, style, name in forced) if name in texts else (column, ())
 
-    names = [name for name in columns if only is None or name in only]
-    results = dict(zip(names, thread_map(read, names), strict=True))
-    notify_grouped((name, remark) for name, (_, remarks) in results.items() for remark in remarks)
-    return pd.DataFrame({name: series for name, (series, _) in results.items()}, copy=False)
+def open_texts(columns: Columns, codes: Codes, kept: Collection[str]) -> dict[str, pa.ChunkedArray]:
+    """Pick the columns whose meaning is open, without the cells that the user calls missing."""
+    texts = {n: c for n, c in columns.items() if not (isinstance(c, pd.Series) or n in kept)}
+    for name in texts.keys() & codes.keys():
+        text = cleaned(texts[name])
+        named = pc.is_in(text, pa.array([str(code).strip() for code in codes[name]], text.type))
+        texts[name] = pc.if_else(named, None, text)
+    return texts
+
+
+def finished_frame(
+    columns: Columns, meanings: dict[str, Meaning], codes: Codes, kept: Collection[str]
+) -> pd.DataFrame:
+    """Put converted columns and ``kept`` text in a frame that knows how its file wrote them."""
+    cells = {}
+    for name, column in columns.items():
+        column = column if isinstance(column, pd.Series) else as_series(cleaned(column))
+        column = without_codes(column, codes.get(name, ()))
+        cells[name] = column.astype("category") if name in kept else column
+    frame = pd.DataFrame(cells, copy=False)
+    Origins({name: meaning.notation for name, meaning in meanings.items()}, codes).attach(frame)
+    return frame
+
+
+def announce(meanings: dict[str, Meaning], path: str) -> None:
+    """Give the notices about what was converted."""
+    notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
+    if file_format(path) == "parquet":  # there, text is a type that somebody chose
+        notify_grouped((name, RETYPED) for name in meanings if meanings[name].kind != "text")
 
 
 def written_frame(columns: Columns, plain_types: bool) -> pd.DataFrame:
@@ -163,53 +196,9 @@ def written_frame(columns: Columns, plain_types: bool) -> pd.DataFrame:
         text = pc.if_else(pc.equal(column, ""), None, column)
         if not plain_types or pc.any(pc.starts_with(text, "+")).as_py():  # as in phone numbers
             return as_series(text)
-        return as_series(numerals.plain_numbers(text) or plain_dates(text) or text)
+        return as_series(plain_numbers(text) or plain_dates(text) or text)
 
     return pd.DataFrame({name: kept(column) for name, column in columns.items()}, copy=False)
-
-
-def _typed(
-    raw: pa.ChunkedArray, name: str, style: Style, force: bool
-) -> tuple[pd.Series, Iterable[Remark]]:
-    if (values := _plain_values(raw, name, style)) is not None:
-        return as_series(values), ()
-    text = cleaned(raw)
-    sample = spread(text)
-    if _plain_values(sample.filter(~says_missing(sample)), name, Style(".")):
-        gaps = says_missing(text)
-        if (values := _plain_values(pc.if_else(gaps, None, text), name, style)) is not None:
-            kind = "dates" if pa.types.is_timestamp(values.type) else "numbers"
-            return as_series(values), loss_remarks(pc.unique(text.filter(gaps)).drop_null(), kind)
-    if not force and plainly_text(text):
-        return as_series(text), ()
-    encoded = text.combine_chunks().dictionary_encode()
-    counts = np.bincount(encoded.indices.drop_null(), minlength=len(encoded.dictionary))
-    meaning = find_meaning(encoded.dictionary, counts, name, style, force=force)
-    if meaning.kind == "text":
-        return as_series(text), meaning.remarks
-    return converted(encoded, meaning), meaning.remarks
-
-
-def _plain_values(text: Text, name: str, style: Style) -> Text | None:
-    """Take the short way for numbers and dates as programs write them."""
-    numbers = numerals.plain_numbers(text)
-    if numbers is None:
-        return plain_dates(text)
-    if numbers.type != pa.int64() and style.decimal is None:
-        numerals.check_points(text, name)
-    return numbers if numbers.type == pa.int64() or style.decimal != "," else None
-
-
-def converted(encoded: pa.DictionaryArray, meaning: Meaning) -> pd.Series:
-    """Read each distinct value of cleaned text once, and hand the results out to the rows."""
-    if meaning.kind == "booleans":
-        values = pc.equal(pc.ascii_lower(encoded.dictionary), "true")
-    else:
-        values = pa.array(read_written(encoded.dictionary, meaning.notation), from_pandas=True)
-    if meaning.kind == "numbers":
-        with suppress(pa.ArrowInvalid):  # raised unless all are whole
-            values = values.cast(pa.int64())
-    return as_series(values.take(encoded.indices))
 
 
 def as_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:

@@ -11,8 +11,9 @@ from rulekit.core.frames import column_of
 from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
 from rulekit.table.vocabulary import Conditions
 from rulekit.text.arrays import as_text
-from rulekit.text.cells import Notation, distinct_values, kind_of, plain, zone_of
+from rulekit.text.cells import distinct_values, kind_of, plain, zone_of
 from rulekit.text.meanings import Style, find_meaning
+from rulekit.text.notation import Notation
 
 # For each column, its raw spellings; for numbers and dates, each part's notation and time zone.
 Seen = dict[Hashable, set[Any]]
@@ -49,7 +50,10 @@ def with_spellings(vocabulary: Conditions, seen: Mapping[Hashable, set[Any]]) ->
             notation = _joined([way for way in found if isinstance(way, Notation)])
             zone = min((way for way in found if isinstance(way, str)), default=None)
             if (notation, zone) != (column.notation, column.zone):
-                changed[column] = replace(column, notation=notation, zone=zone)
+                fitted = column.fitted_notation  # by which text is still read
+                changed[column] = replace(
+                    column, notation=notation, zone=zone, source_notation=fitted
+                )
     if not changed:
         return vocabulary
     return Conditions(
@@ -68,17 +72,11 @@ def _add_spellings(column: CategoricalColumn, found: set[Any]) -> CategoricalCol
 def _notation(raw: pd.Series, column: NumericColumn) -> Notation | None:
     if kind_of(raw) != "text" or kind_of(values := distinct_values(raw)[1]) != "text":
         return None
-    known = column.notation or Notation()
-    dayfirst = {"%d": True, "%m": False}.get((known.date_format or "")[:2])
-    text = as_text(values[~values.isin(known.blanks)])
-    found, missing = known, np.isnan(column.values(values))
-    if not missing.all():
-        style = Style(known.decimal, dayfirst)
-        found = find_meaning(text, np.ones(len(text)), column.name, style, force=True).notation
-    alike = (found.decimal, found.date_format) == (known.decimal, known.date_format)
-    blanks = values[missing].astype(str)
-    found = replace(found, blanks=tuple(sorted({*known.blanks, *blanks})))
-    return _joined([known, found]) if alike else found
+    known, missing = column.fitted_notation, np.isnan(column.values(values))
+    style = Style(known.decimal, {"%d": True, "%m": False}.get((known.date_format or "")[:2]))
+    if len(text := as_text(values[~missing])):
+        known = find_meaning(text, np.ones(len(text)), column.name, style, force=True).notation
+    return replace(known, blanks=tuple(sorted(values[missing].astype(str))))
 
 
 def _joined(notations: list[Notation]) -> Notation | None:

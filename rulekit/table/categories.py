@@ -30,7 +30,7 @@ class Categories:
 
 
 def find_categories(
-    name: Hashable, tally: Tally, dtype: Any, missing: Collection[str] = ()
+    name: Hashable, tally: Tally, dtype: Any, missing: Collection[Any] = ()
 ) -> Categories:
     """Merge a column's spellings and put them in order. ``missing`` adds to the blanks.
 
@@ -41,7 +41,7 @@ def find_categories(
     rows: Counter[Any] = Counter()
     for value, count in zip(map(plain, tally.values.tolist()), tally.counts.tolist(), strict=True):
         rows[value] += count
-    blanks = sorted(value for value in rows if is_blank(value) or value in missing)
+    blanks = sorted({*filter(is_blank, rows), *missing}, key=repr)
     for value in [*blanks, *(value for value in rows if value != value)]:
         del rows[value]
     ordered = isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered)

@@ -13,7 +13,8 @@ import pandas as pd
 
 from rulekit.table.storage import Storage
 from rulekit.text.arrays import MISSING_WORDS
-from rulekit.text.cells import Notation, distinct_values, is_blank, spelling_key, to_numbers
+from rulekit.text.cells import distinct_values, is_blank, spelling_key, to_numbers
+from rulekit.text.notation import Notation
 
 RARE = "(rare values)"
 
@@ -35,14 +36,24 @@ class NumericColumn:
     notation: Notation | None = None  # how the values were written, if they came as text
     zone: str | None = None  # the time zone of timestamps that have one
     storage: Storage = Storage()
+    sentinels: tuple[float, ...] = ()  # codes such as -999, which count as missing
+    source_notation: Notation | None = None  # how its file wrote it, if the table does otherwise
 
     @property
     def missing_code(self) -> int:
         return len(self.cuts) + 1
 
+    @property
+    def fitted_notation(self) -> Notation:
+        """How new text is read."""
+        return self.source_notation or self.notation or Notation.plain(self.dates)
+
     def values(self, raw: pd.Series) -> np.ndarray:
         """Read raw values as ``float64``, with NaN for missing."""
-        return to_numbers(raw, self.notation, dates=self.dates)
+        values = to_numbers(raw, self.fitted_notation, dates=self.dates)
+        return (
+            np.where(np.isin(values, self.sentinels), np.nan, values) if self.sentinels else values
+        )
 
     def codes(self, raw: pd.Series) -> np.ndarray:
         values = self.values(raw)
@@ -81,7 +92,7 @@ class CategoricalColumn:
     name: Hashable
     categories: tuple[Any, ...]
     spellings: tuple[tuple[Any, ...], ...]  # the raw values behind each category
-    blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
+    blanks: tuple[Any, ...] = ()  # raw values that stood for a missing value
     fold_case: bool = False  # the categories are words, so letter case does not matter
     ordered: bool = False
     storage: Storage = Storage()
@@ -225,8 +236,9 @@ class Condition:
         return inside | np.isnan(values) if self.missing else inside
 
     def __str__(self) -> str:
+        codes = self._sentinels_text()
         if self.interval is None and not self.values:
-            return f"{self.name} is missing"
+            return f"({self.name} is missing{codes})" if codes else f"{self.name} is missing"
         if isinstance(self.column, NumericColumn):
             text = self._interval_text(self.column)
         elif self.column.rare_code == 0:
@@ -238,7 +250,16 @@ class Condition:
             one, many = ("!=", "not in") if self.negated else ("=", "in")
             test = f"{one} {labels[0]}" if len(labels) == 1 else f"{many} {{{members}}}"
             text = f"{self.name} {test}"
-        return f"({text} or missing)" if self.missing else text
+        return f"({text} or missing{codes})" if self.missing else text + codes
+
+    def _sentinels_text(self) -> str:
+        """Name the codes for missing that the plain reading of the condition would get wrong."""
+        if not isinstance(self.column, NumericColumn) or not self.column.sentinels:
+            return ""
+        low, high = self.interval or (0, 0)
+        wrong = [code for code in self.column.sentinels if (low <= code < high) != self.missing]
+        codes = " or ".join(map(self.column.label, wrong))
+        return codes and (" or " if self.missing else " except ") + codes
 
     def _interval_text(self, column: NumericColumn) -> str:
         low, high = self.interval or (-math.inf, math.inf)

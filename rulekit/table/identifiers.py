@@ -3,7 +3,6 @@
 import re
 from collections.abc import Hashable
 
-import numpy as np
 import pyarrow.compute as pc
 
 from rulekit.core.sampling import sample_positions
@@ -12,14 +11,18 @@ from rulekit.table.tallies import Survey, Tally
 from rulekit.text.arrays import as_text, cleaned
 
 _TINY = 10  # values; so few are never an ID
+_FEW = 50  # values; so few are categories if each has many rows
+_MANY_ROWS = 20
 _MOST_SPELLINGS = 1000
 _FEWEST_NUMBERED = 50  # rows, for a column that counts up to be taken for row numbers
 _MARGIN = 0.03  # well above the error of an estimated count
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_])|^(unnamed: \d+|index|row ?(number|names)?|)$"
+_KEY_NAME = re.compile(
+    r"(?i:^(id|uuid|guid)[\W_]|(^|[\W_])(id|uuid|guid)$"
     r"|^(customer|client|user|order|row|record|passenger|patient|employee|account)"
     r"[ _.]?(id|no\.?|number)$)|[a-z]I[dD]$"
 )
+# These are weaker signs, which count only if no value repeats.
+_ROW_NAME = re.compile(r"(?i)[\W_](id|uuid|guid)[\W_]|^(unnamed: \d+|index|row ?(number|names)?|)$")
 
 
 def is_id_name(name: Hashable) -> bool:
@@ -28,7 +31,17 @@ def is_id_name(name: Hashable) -> bool:
     >>> is_id_name("PassengerId"), is_id_name("paid")
     (True, False)
     """
-    return bool(_ID_NAME.search(str(name).strip()))
+    return is_key_name(name) or bool(_ROW_NAME.search(str(name).strip()))
+
+
+def is_key_name(name: Hashable) -> bool:
+    """Tell whether a name marks an ID even if its values repeat, as ``customer_id`` does."""
+    return bool(_KEY_NAME.search(str(name).strip()))
+
+
+def are_few(n_values: int, n_rows: int) -> bool:
+    """Tell the IDs of a few stores or plans, which make good categories, from those of people."""
+    return n_values <= max(_TINY, min(_FEW, n_rows / _MANY_ROWS))
 
 
 def is_text_id(tally: Tally, n_rows: int) -> bool:
@@ -42,18 +55,18 @@ def is_text_id(tally: Tally, n_rows: int) -> bool:
 
 def is_surely_text_id(name: Hashable, survey: Survey) -> bool:
     """Tell the same of a Dask column without gathering its values, where that is beyond doubt."""
-    return survey.estimate_distinct(name) > (0.5 + _MARGIN) * survey.n_rows
+    return not survey.is_whole and survey.estimate_distinct(name) > (0.5 + _MARGIN) * survey.n_rows
 
 
-def is_number_id(column: NumericColumn, survey: Survey) -> bool:
-    """Tell whether a column is named like an ID and has another whole number in each row."""
-    if not is_id_name(column.name) or survey.n_rows < 3:
+def is_number_id(name: Hashable, survey: Survey) -> bool:
+    """Tell whether whole numbers are named like an ID, and differ in each row."""
+    if not is_id_name(name) or survey.n_rows < 3:
         return False
-    raw = survey.sample[column.name]
-    values = column.values(raw)
-    if (values != np.rint(values)).any() or not raw.is_unique:
+    raw = survey.sample[name]
+    # Long IDs that differ can be equal as floats, so the raw values decide.
+    if raw.hasnans or not raw.is_unique:
         return False
-    return survey.is_whole or survey.estimate_distinct(column.name) > (1 - _MARGIN) * survey.n_rows
+    return survey.is_whole or survey.estimate_distinct(name) > (1 - _MARGIN) * survey.n_rows
 
 
 def counts_up(column: NumericColumn, survey: Survey) -> bool:

@@ -1,23 +1,24 @@
 """Deciding what each column of a table is: numeric, categorical, or left out."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rulekit.core.errors import find_name
-from rulekit.core.frames import find_columns
+from rulekit.core.frames import TableLike, find_columns
 from rulekit.core.notices import Remark, notify_grouped
 from rulekit.core.sampling import sample_positions
 from rulekit.table import identifiers
 from rulekit.table.categories import find_categories, group_rare
 from rulekit.table.columns import Column, NumericColumn
-from rulekit.table.tallies import Survey, Tally
+from rulekit.table.missing import Missing, are_codes, as_sentinels, codes_by_column, find_sentinels
+from rulekit.table.origins import Origins, kinds_before_dask
+from rulekit.table.tallies import Survey, Tally, ascending
 from rulekit.text.arrays import as_text
-from rulekit.text.cells import is_declared, kind_of, to_numbers, zone_of
+from rulekit.text.cells import is_declared, kind_of, plain, zone_of
 from rulekit.text.meanings import (
     RETYPED,
     Meaning,
@@ -27,6 +28,7 @@ from rulekit.text.meanings import (
     find_style,
     plainly_text,
 )
+from rulekit.text.notation import Notation
 
 _HEAD = 1000
 _SECONDS = (Remark("Read {} as numbers", "durations in seconds"),)
@@ -35,6 +37,8 @@ _WHY = {
     "constant": "the same value in every row",
     "an ID": "nearly a value for each row, like an ID; categorical= (--categorical) keeps it",
     "a number ID": "a different number in each row, like an ID; numeric= (--numeric) keeps it",
+    "a repeating ID": "named like an ID, with several rows for each value; "
+    "categorical= (--categorical) or numeric= (--numeric) keeps it",
 }
 
 
@@ -55,19 +59,22 @@ class _Role:
 
 
 def assign_roles(
-    frame: Any,
+    frame: TableLike,
     *,
     ignore: Collection[Hashable] = (),
     numeric: Collection[Hashable] = (),
     categorical: Collection[Hashable] = (),
+    missing: Missing = None,
     tidy: bool = True,
     row_numbers: bool = True,
 ) -> Roles:
     """Give each column of a frame or a Dask frame its role, with a notice for what is changed.
 
     ``tidy`` leaves out ID and constant columns and groups rare categories. ``row_numbers`` also
-    takes a column that counts up row by row for an ID, whatever its name.
+    takes a column that counts up row by row for an ID, whatever its name. ``missing`` names
+    the values that stand for "missing", in all columns or by column.
 
+    >>> import pandas as pd
     >>> roles = assign_roles(pd.DataFrame({"age": [30, 41], "site": ["a", "a"]}))
     >>> [column.name for column in roles.columns], roles.left_out
     (['age'], {'site': 'constant'})
@@ -77,8 +84,12 @@ def assign_roles(
     ignored, numbers, words = find_columns(
         names, ignore=ignore, numeric=numeric, categorical=categorical
     )
-    used = {name: raw for name, raw in survey.sample.items() if name not in ignored}
-    judge = _Judge(survey, used, numbers, words, tidy)
+    origins, codes = Origins.of(survey.sample), codes_by_column(missing, names)
+    codes = {name: origins.codes.get(name, ()) + codes.get(name, ()) for name in names}
+    used = [name for name in names if name not in ignored]
+    judge = _Judge(
+        survey, survey.kinds(used), numbers, words, tidy, Origins(origins.notations, codes)
+    )
     roles = {name: judge.role(name) for name in used}
     if row_numbers and any(role.column and not role.counts_up for role in roles.values()):
         roles |= {name: _left_out("a number ID") for name, role in roles.items() if role.counts_up}
@@ -97,93 +108,154 @@ class _Judge:
     """What the roles of one table's columns are decided from."""
 
     survey: Survey
-    raws: dict[Hashable, pd.Series]
+    kinds: dict[Hashable, str]  # of the columns in use, by their types
     numeric: set[Hashable]
     categorical: set[Hashable]
     tidy: bool
+    origins: Origins
+
+    @cached_property
+    def sampled(self) -> dict[Hashable, tuple[np.ndarray, np.ndarray]]:
+        """The ascending values, and their rows, in a sample of each column of numbers or dates."""
+        return self.survey.ascending({n: k for n, k in self.kinds.items() if k != "text"})
 
     @cached_property
     def tallies(self) -> dict[Hashable, Tally]:
-        """Exact counts of the columns for which a quick look leaves the role open."""
-        return self.survey.tallies([name for name in self.raws if self._needs_counts(name)])
+        """Exact counts of the columns for which a sample leaves the role open."""
+        return self.survey.tallies([name for name in self.kinds if self._needs_counts(name)])
+
+    @cached_property
+    def stringified(self) -> dict[Hashable, str]:
+        return kinds_before_dask(self.survey.data)
 
     @cached_property
     def style(self) -> Style:
-        rows = sample_positions(len(self.survey.sample), _HEAD)
-        texts = [raw for raw in self.raws.values() if kind_of(raw) == "text"]
-        style = find_style([as_text(raw.iloc[rows].dropna()) for raw in texts], Style())
+        rows = self.survey.sample.take(sample_positions(len(self.survey.sample), _HEAD))
+        texts = [name for name, kind in self.kinds.items() if kind == "text"]
+        style = find_style([as_text(rows[name].dropna()) for name in texts], Style())
         # pandas has already read the other columns, with a decimal point.
-        floats = (raw.iloc[rows].dropna() for raw in self.raws.values() if raw.dtype.kind == "f")
-        fractions = any(np.modf(part.to_numpy(float))[0].any() for part in floats)
+        numbers = (self.sampled[name][0] for name, kind in self.kinds.items() if kind == "numbers")
+        fractions = any(np.modf(values)[0].any() for values in numbers)
         return replace(style, decimal=style.decimal or ("." if fractions else None))
 
     def role(self, name: Hashable) -> _Role:
-        raw, tally = self.raws[name], self.tallies.get(name)
+        kind, tally, forced = self.kinds[name], self.tallies.get(name), name in self.numeric
         if tally is not None and not len(tally):
             return _left_out("empty")
-        kind, forced = kind_of(raw if tally is None else tally.values), name in self.numeric
-        if name in self.categorical or (not forced and (is_declared(raw) or kind == "booleans")):
+        if kind == "text" and tally is not None:
+            kind = kind_of(tally.values)
+        declared = self.kinds[name] == "text" and is_declared(self.survey.sample[name])
+        if name in self.categorical or (not forced and (declared or kind == "booleans")):
             return self._categorical(name, Meaning())
         if kind != "text":
-            column = NumericColumn(name, dates=kind == "dates", zone=zone_of(raw))
-            return self._numeric(column, Meaning(kind, remarks=_SECONDS * (kind == "durations")))
+            return self._numeric(
+                name, Meaning(kind, remarks=_SECONDS * (kind == "durations")), None
+            )
         meaning = self._meaning(name, forced)
         if meaning.kind not in ("numbers", "dates"):
             return self._categorical(name, meaning)
-        column = NumericColumn(name, dates=meaning.kind == "dates", notation=meaning.notation)
-        return self._numeric(
-            column, meaning if meaning.remarks else replace(meaning, remarks=(RETYPED,))
-        )
+        if self.stringified.get(name) == meaning.kind and not meaning.remarks:
+            return self._numeric(name, meaning, None)
+        remarks = meaning.remarks or (RETYPED,)
+        return self._numeric(name, replace(meaning, remarks=remarks), meaning.notation)
 
     def _needs_counts(self, name: Hashable) -> bool:
-        raw = self.raws[name]
-        kind = kind_of(raw)
-        if kind == "text":
-            return self.survey.is_whole or 2 * len(Tally.of(raw)) <= len(raw)
-        head = to_numbers(raw.iloc[:_HEAD], None, dates=kind == "dates")
-        return name in self.categorical or len(np.unique(head[~np.isnan(head)])) <= 2
+        if self.kinds[name] != "text":
+            return name in self.categorical or len(self.sampled[name][0]) <= 2
+        raw = self.survey.sample[name]
+        return self.survey.is_whole or 2 * len(Tally.of(raw)) <= len(raw)
 
     def _meaning(self, name: Hashable, forced: bool) -> Meaning:
         tally = self.tallies.get(name)
         if tally is None:
-            if not forced and plainly_text(as_text(self.raws[name].dropna())):
+            if not forced and plainly_text(as_text(self.survey.sample[name].dropna())):
                 return Meaning()
             tally = self.survey.digest(name)
-        text = as_text(tally.values)
-        if not forced and plainly_text(text):
+        named = self._named(name, tally)
+        text, counts = as_text(tally.values[~named]), tally.counts[~named]
+        if not len(text) or (not forced and plainly_text(text)):
             return Meaning()
         # The style takes a look at every column, which a column of words has no need of.
         style = self.style if depends_on_style(text) else Style()
-        return find_meaning(text, tally.counts, name, style, force=forced)
+        meaning = find_meaning(text, counts, name, style, force=forced)
+        return replace(meaning, notation=self._with_codes(name, meaning.notation))
 
-    def _numeric(self, column: NumericColumn, meaning: Meaning) -> _Role:
-        name, tally = column.name, self.tallies.get(column.name)
-        open_to_doubt = meaning.kind == "numbers" and name not in self.numeric
+    def _named(self, name: Hashable, tally: Tally) -> np.ndarray:
+        """Find the values that the user calls missing."""
+        codes = self.origins.codes[name]
+        return are_codes(tally.values, codes) if codes else np.zeros(len(tally), bool)
+
+    def _with_codes(self, name: Hashable, notation: Notation) -> Notation:
+        words = (code for code in self.origins.codes[name] if isinstance(code, str))
+        return replace(notation, blanks=tuple(sorted({*notation.blanks, *words})))
+
+    def _column(self, name: Hashable, dates: bool, notation: Notation | None) -> NumericColumn:
+        source, codes = self.origins.notations.get(name), self.origins.codes[name]
+        if notation or (source and bool(source.date_format) != dates):
+            source = None  # the column has been changed since it was read
+        if codes and not notation:
+            source = self._with_codes(name, source or Notation.plain(dates))
+        zone = zone_of(self.survey.sample[name]) if dates else None
+        named = as_sentinels(codes, dates) if codes else ()
+        return NumericColumn(
+            name, (), dates, notation, zone, sentinels=named, source_notation=source
+        )
+
+    def _numeric(self, name: Hashable, meaning: Meaning, notation: Notation | None) -> _Role:
+        column, tally = (
+            self._column(name, meaning.kind == "dates", notation),
+            self.tallies.get(name),
+        )
         if tally is not None:
-            values = column.values(tally.values)
-            values, counts = values[~np.isnan(values)], tally.counts[~np.isnan(values)]
-            if not len(values):
-                return _left_out("empty")
-            if self.tidy and values.min() == values.max() and counts.sum() == self.survey.n_rows:
-                return _left_out("constant")
-            if open_to_doubt and np.isin(values, [0, 1]).all():
-                return self._categorical(name, meaning)
-        if not (self.tidy and open_to_doubt):
+            values, counts = ascending(column.values(tally.values), tally.counts)
+        elif name in self.sampled and not column.sentinels:
+            values, counts = self.sampled[name]
+        else:
+            values, counts = ascending(column.values(self.survey.glance[name]))
+        open_to_doubt = meaning.kind == "numbers" and name not in self.numeric
+        if not len(values):
+            return _left_out("empty")
+        if self.tidy and len(values) == 1 and counts[0] == self.survey.n_rows:
+            return _left_out("constant")
+        if not open_to_doubt:
             return _Role(column, meaning.remarks)
-        if identifiers.is_number_id(column, self.survey):
+        if tally is not None and np.isin(values, [0, 1]).all():
+            return self._categorical(name, meaning)
+        whole = self.tidy and values[-1].is_integer() and (values == np.rint(values)).all()
+        if whole and identifiers.is_number_id(name, self.survey):
             return _left_out("a number ID")
-        return _Role(column, meaning.remarks, counts_up=identifiers.counts_up(column, self.survey))
+        if whole and identifiers.is_key_name(name):
+            few = identifiers.are_few(len(values), self.survey.n_rows)
+            return self._categorical(name, meaning) if few else _left_out("a repeating ID")
+        if found := find_sentinels(values, counts):
+            column = replace(column, sentinels=tuple(sorted(column.sentinels + found)))
+            detail = f"{', '.join(map(column.label, found))}, far outside the other values"
+            remark = Remark(
+                "Counted a code in {} as missing", f"{detail}; numeric= (--numeric) keeps it"
+            )
+            return _Role(column, (*meaning.remarks, remark))
+        counts_up = whole and counts.max() == 1 and identifiers.counts_up(column, self.survey)
+        return _Role(column, meaning.remarks, counts_up=counts_up)
 
     def _categorical(self, name: Hashable, meaning: Meaning) -> _Role:
-        dtype, tally, n_rows = self.raws[name].dtype, self.tallies.get(name), self.survey.n_rows
+        dtype, tally = self.survey.sample[name].dtype, self.tallies.get(name)
+        n_rows = self.survey.n_rows
         may_be_id = self.tidy and not (name in self.categorical or getattr(dtype, "ordered", False))
         if tally is None:
             if may_be_id and identifiers.is_surely_text_id(name, self.survey):
                 return _left_out("an ID")
             tally = self.survey.tallies([name])[name]
-        if may_be_id and identifiers.is_text_id(tally, n_rows):
+        if may_be_id and identifiers.is_key_name(name) and tally.counts.max() > 1:
+            if not identifiers.are_few(len(tally), n_rows):
+                return _left_out("a repeating ID")
+        elif may_be_id and identifiers.is_text_id(tally, n_rows):
             return _left_out("an ID")
-        found = find_categories(name, tally, dtype, meaning.notation.blanks)
+        if meaning.kind == "booleans" == self.stringified.get(name):
+            tally = Tally(tally.values.str.lower() == "true", tally.counts)
+        written = self.origins.notations.get(name, meaning.notation)
+        named = map(plain, tally.values[self._named(name, tally)])
+        blanks = {*written.blanks, *self.origins.codes[name], *named}
+        found = find_categories(name, tally, dtype, blanks)
         if not found.counts:
             return _left_out("empty")
         if self.tidy and found.counts == [n_rows]:
@@ -195,10 +267,14 @@ class _Judge:
 def attribute_roles(table: Any, others: Collection[Hashable], **named: Any) -> Roles:
     """Give roles to all columns but ``others``, such as the target, which options may name too.
 
+    >>> import pandas as pd
     >>> attribute_roles(pd.DataFrame({"a": [1, 1], "y": [0, 1]}), ["y"], numeric=["y"]).left_out
     {'a': 'constant'}
     """
     for option in named.keys() & {"ignore", "numeric", "categorical"}:
         named[option] = {find_name(name, table.columns, "column") for name in named[option]}
         named[option] -= set(others)
+    if isinstance(named.get("missing"), Mapping):
+        codes = codes_by_column(named["missing"], table.columns)
+        named["missing"] = {name: codes[name] for name in codes if name not in others}
     return assign_roles(table[[name for name in table.columns if name not in others]], **named)

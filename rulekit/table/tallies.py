@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.sampling import sample_frame, sample_positions
 from rulekit.core.threads import thread_map
 from rulekit.text.arrays import as_text, cleaned, matches
-from rulekit.text.cells import distinct_values
+from rulekit.text.cells import distinct_values, kind_of, to_numbers
 from rulekit.text.meanings import NUMBER_OR_DATE
 
-_SAMPLE_CELLS = 5_000_000
+_SAMPLE_CELLS = 10_000_000
 _THREADED_ROWS = 50_000
 _DIGEST = 1000  # values of each sort
 # Codes, whole numbers, fractions, and other numbers and dates; the rest are words.
@@ -68,6 +69,27 @@ def digest(raw: pd.Series) -> Tally:
     return Tally(tally.values.iloc[np.concatenate(picks)], np.concatenate(counts))
 
 
+def ascending(
+    values: np.ndarray, counts: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct numbers but NaN in order, and the rows, or sum of ``counts``, of each.
+
+    >>> ascending(np.array([3, np.nan, 1, 3]))
+    (array([1., 3.]), array([1, 2]))
+    """
+    if counts is not None:
+        known = ~np.isnan(values)
+        distinct, places = np.unique(values[known], return_inverse=True)
+        return distinct, np.bincount(places, counts[known])
+    values = np.sort(values)
+    values = values[: values.searchsorted(np.nan)]
+    changes = values[1:] != values[:-1]
+    if changes.all():
+        return values, np.broadcast_to(1, len(values))
+    starts = np.flatnonzero(np.append(True, changes))
+    return values[starts], np.diff(starts, append=len(values))
+
+
 def add_tallies(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tally]:
     return {name: tally + second[name] for name, tally in first.items()}
 
@@ -85,13 +107,39 @@ class Survey:
         if not is_dask(data):
             frame = as_frame(data)
             return cls(frame, frame, len(frame))
-        size = int(np.clip(_SAMPLE_CELLS // max(len(data.columns), 1), 2_000, 100_000))
-        sample, n_rows = sample_frame(Partitions.of(data), size)
+        sample, n_rows = sample_frame(Partitions.of(data), _sample_size(data))
         return cls(data, as_frame(sample), n_rows)
 
     @property
     def is_whole(self) -> bool:
         return len(self.sample) == self.n_rows
+
+    @cached_property
+    def glance(self) -> pd.DataFrame:
+        """A sample that is the same whether the table is in memory or in Dask."""
+        rows = sample_positions(len(self.sample), _sample_size(self.sample))
+        return self.sample if len(rows) == len(self.sample) else self.sample.take(rows)
+
+    def kinds(self, names: list[Hashable]) -> dict[Hashable, str]:
+        """Tell each column's kind. Taking a column out of a wide frame costs more than its type."""
+        plain = self._plain_numbers
+        return {name: "numbers" if name in plain else kind_of(self.sample[name]) for name in names}
+
+    def ascending(
+        self, kinds: dict[Hashable, str]
+    ) -> dict[Hashable, tuple[np.ndarray, np.ndarray]]:
+        """Count the values in the ``glance`` of columns that are not text."""
+        plain = {name: at for name, at in self._plain_numbers.items() if name in kinds}
+        block = self.glance.iloc[:, list(plain.values())].to_numpy(float) if plain else np.empty(0)
+        values = dict(zip(plain, block.T, strict=True))
+        for name in kinds.keys() - plain.keys():
+            values[name] = to_numbers(self.glance[name], None, dates=kinds[name] == "dates")
+        return {name: ascending(numbers) for name, numbers in values.items()}
+
+    @cached_property
+    def _plain_numbers(self) -> dict[Hashable, int]:
+        types = enumerate(zip(self.sample.columns.tolist(), self.sample.dtypes, strict=True))
+        return {n: at for at, (n, t) in types if isinstance(t, np.dtype) and t.kind in "iuf"}
 
     def tallies(self, names: list[Hashable]) -> dict[Hashable, Tally]:
         """Count these columns exactly, in one pass."""
@@ -105,6 +153,10 @@ class Survey:
     def estimate_distinct(self, name: Hashable) -> float:
         """Estimate, to about 1%, how many values a Dask column has, without gathering them."""
         return float(self.data[name].nunique_approx().compute())
+
+
+def _sample_size(table: Any) -> int:
+    return int(np.clip(_SAMPLE_CELLS // max(len(table.columns), 1), 2_000, 100_000))
 
 
 def _tallies(frame: pd.DataFrame, names: list[Hashable], n_jobs: int | None) -> dict[Any, Tally]:

@@ -3,19 +3,16 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from rulekit.core.errors import RulekitError, listed
-from rulekit.text.arrays import BLANKS, Text, as_text, cleaned, says_missing
-from rulekit.text.dates import ISO, choose_format, parse_dates
-from rulekit.text.numerals import choose_decimal, parse_numbers
+from rulekit.core.errors import RulekitError
+from rulekit.text.arrays import BLANKS, as_text
+from rulekit.text.notation import Notation
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates", "m": "durations"}
@@ -25,17 +22,6 @@ _OBJECT_KINDS = {
     **dict.fromkeys(["timedelta", "timedelta64"], "durations"),
     "boolean": "booleans",
 }
-
-
-@dataclass(frozen=True)
-class Notation:
-    """How a column of numbers or dates was written as text."""
-
-    decimal: str = "."
-    dropped: tuple[str, ...] = ()  # thousands separators, currency and percent signs, and units
-    date_format: str | None = None  # for strptime, or "ISO8601"
-    blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
-    negative: tuple[str, ...] = ()  # marks that mean minus wherever they stand: "(5)", "5-"
 
 
 def is_blank(value: Any) -> bool:
@@ -126,8 +112,7 @@ def zone_of(raw: pd.Series) -> str | None:
 def to_numbers(raw: pd.Series, notation: Notation | None, *, dates: bool = False) -> np.ndarray:
     """Read a column as ``float64`` with NaN for missing; dates become microseconds since 1970.
 
-    Durations become seconds. Text need not follow ``notation``, which says what stood for missing
-    and settles what the text leaves open. Text that cannot be read is an error.
+    Durations become seconds. Text is read by ``notation``, and is an error if it does not fit.
 
     >>> to_numbers(pd.Series(["$1,200.5", " "]), Notation()).tolist()
     [1200.5, nan]
@@ -136,7 +121,7 @@ def to_numbers(raw: pd.Series, notation: Notation | None, *, dates: bool = False
     if kind == "text":
         positions, values = distinct_values(raw)
         if kind_of(values) == "text":
-            numbers = _read_text(values, notation or Notation(), dates)
+            numbers = _read_cells(values, notation or Notation.plain(dates))
         else:
             numbers = to_numbers(values, notation, dates=dates)
         return np.append(numbers, np.nan)[positions]
@@ -150,44 +135,14 @@ def to_numbers(raw: pd.Series, notation: Notation | None, *, dates: bool = False
     return _microseconds(_stamps(raw)) if dates else raw.to_numpy(np.float64, na_value=math.nan)
 
 
-def read_written(text: Text, notation: Notation) -> np.ndarray:
-    """Read cleaned text by ``notation``, as ``float64`` or ``datetime64``; NaN or NaT if unfit."""
-    if notation.date_format:
-        return parse_dates(text, notation.date_format)
-    return parse_numbers(without_unit(text, notation.dropped), notation.decimal)
-
-
-def without_unit(text: Text, dropped: tuple[str, ...]) -> Text:
-    for mark in dropped:
-        if mark.startswith(" ") and mark != " ":
-            text = pc.replace_substring(text, mark, "")
-    return text
-
-
-def _read_text(values: pd.Series, known: Notation, dates: bool) -> np.ndarray:
-    raw = as_text(values)
-    text = cleaned(raw)
-    blanks = pa.array([blank.strip() for blank in known.blanks], text.type)
-    present = ~(says_missing(text) | np.asarray(pc.is_in(text, blanks)))
-    text = text.filter(present)
-    numbers = np.full(len(raw), np.nan)
-    if dates:
-        stamps = parse_dates(text, known.date_format or ISO)
-        if np.isnat(stamps).any():
-            dayfirst = {"%d": True, "%m": False}.get((known.date_format or "")[:2])
-            stamps = parse_dates(text, choose_format(text, dayfirst, values.name))
-        numbers[present] = _microseconds(stamps)
-    else:
-        text = without_unit(text, known.dropped)
-        hint = known.decimal if "," in (known.decimal, *known.dropped) else None
-        numbers[present] = parse_numbers(text, choose_decimal(text, hint, values.name))
-    unread = present & np.isnan(numbers)
-    if unread.any():
-        raise RulekitError(
-            f"The column {values.name!r} must hold {'dates' if dates else 'numbers'}, but has "
-            f"{listed(raw.filter(unread).to_pylist())}. Correct those cells or leave them blank."
-        )
-    return numbers
+def _read_cells(values: pd.Series, notation: Notation) -> np.ndarray:
+    dates = bool(notation.date_format)
+    if values.dtype == object and (stored := values.map(pd.api.types.is_float)).any():
+        # Among text with decimal commas, a stored 1.234 is still a fraction.
+        numbers = to_numbers(values.where(stored), None, dates=dates)
+        return np.where(stored, numbers, to_numbers(values.mask(stored), notation, dates=dates))
+    read = notation.read(as_text(values), values.name)
+    return _microseconds(read) if dates else read
 
 
 def _stamps(raw: pd.Series) -> np.ndarray:

@@ -102,6 +102,23 @@ def parse_dates(text: Text, date_format: str) -> np.ndarray:
     return stamps
 
 
+def parse_other_dates(text: Text, known_format: str) -> np.ndarray:
+    """Read dates of other shapes than that of ``known_format``, where each has a single meaning.
+
+    >>> parse_other_dates(pa.array(["25/02/2024", "01/02/2024"]), ISO).astype("M8[D]")
+    array(['2024-02-25', 'NaT'], dtype='datetime64[D]')
+    """
+    stamps = np.full(len(text), np.datetime64("NaT", "us"))
+    for shape, formats in _SHAPES.items():
+        # In 24/01/15, the year could be at either end.
+        if _variants(known_format)[0] not in formats and "%y" not in formats[0]:
+            alike = matches(text, f"^{shape}$")
+            readings = [parse_dates(text.filter(alike), form) for form in formats]
+            earliest, latest = np.fmin.reduce(readings), np.fmax.reduce(readings)
+            stamps[alike] = np.where(earliest == latest, earliest, np.datetime64("NaT", "us"))
+    return stamps
+
+
 def _variants(date_format: str) -> list[str]:
     day = re.sub(" %[HI].*", "", date_format).replace("%B", "%b")
     days = dict.fromkeys([day, day.replace("%b", "%B")])

@@ -1,18 +1,18 @@
 """Deciding whether a column of text means numbers, dates, true and false, or just text."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.core.errors import RulekitError, listed
+from rulekit.core.errors import RulekitError, check_choice, listed
 from rulekit.core.notices import Remark, counted
 from rulekit.text import dates, numerals
 from rulekit.text.arrays import Text, cleaned, matches, says_missing, spread
-from rulekit.text.cells import Notation, read_written, without_unit
+from rulekit.text.notation import Notation
 
 NUMBER_OR_DATE = f"{numerals.ANY_NUMBER}|{dates.ANY_DATE}"
 # Much quicker to compile than the above, which counts in a table of thousands of columns.
@@ -28,12 +28,75 @@ class Style:
     decimal: str | None = None
     dayfirst: bool | None = None
 
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, [".", ",", None])
+        check_choice("dayfirst", self.dayfirst, [True, False, None])
+
 
 @dataclass(frozen=True)
 class Meaning:
     kind: str = "text"  # or "numbers", "dates" or "booleans"
     notation: Notation = Notation()
     remarks: tuple[Remark, ...] = ()
+
+    def convert(self, text: Text, name: Hashable) -> Text:
+        """Give cleaned text the type that it means. Each distinct value is read once."""
+        if self.kind == "text":
+            return text
+        if self.kind == "booleans":
+            return pc.equal(pc.ascii_lower(text), "true")
+        if self.notation == Notation() and (numbers := numerals.plain_numbers(text)) is not None:
+            return numbers
+        encoded = _encoded(text)
+        values = pa.array(self.notation.read(encoded.dictionary, name), from_pandas=True)
+        return values.take(encoded.indices)
+
+
+def interpret(raw: Text, name: Hashable, style: Style, force: bool) -> tuple[Text, Meaning]:
+    """Find what a whole column means, and convert it. ``force`` rules out plain text.
+
+    >>> interpret(pa.array(["1.200,5", "n/a"]), "fee", Style(), False)[0].to_pylist()
+    [1200.5, None]
+    """
+    if plain := _plain(raw, name, style):
+        return plain
+    text = cleaned(raw)
+    sample = spread(text)
+    if _plain(sample.filter(~says_missing(sample)), name, Style(".")):
+        gaps = says_missing(text)
+        lost = pc.unique(text.filter(gaps)).drop_null()
+        if plain := _plain(pc.if_else(gaps, None, text), name, style):
+            values, meaning = plain
+            notation = replace(meaning.notation, blanks=tuple(sorted(lost.to_pylist())))
+            return values, Meaning(meaning.kind, notation, (*loss_remarks(lost, meaning.kind),))
+    if not force and plainly_text(text):
+        return text, Meaning()
+    encoded = _encoded(text)
+    counts = np.bincount(encoded.indices.drop_null(), minlength=len(encoded.dictionary))
+    meaning = find_meaning(encoded.dictionary, counts, name, style, force=force)
+    if meaning.kind == "text":
+        return text, meaning
+    values = meaning.convert(encoded.dictionary, name)
+    if meaning.kind == "numbers":
+        with suppress(pa.ArrowInvalid):  # raised unless all are whole
+            values = values.cast(pa.int64())
+    return values.take(encoded.indices), meaning
+
+
+def _plain(text: Text, name: Hashable, style: Style) -> tuple[Text, Meaning] | None:
+    """Take the short way for numbers and dates as programs write them."""
+    if (numbers := numerals.plain_numbers(text)) is None:
+        days = dates.plain_dates(text)
+        return None if days is None else (days, Meaning("dates", Notation.plain(True)))
+    if numbers.type != pa.int64() and style.decimal is None:
+        numerals.check_points(text, name)
+    fits = numbers.type == pa.int64() or style.decimal != ","
+    return (numbers, Meaning("numbers", Notation(style.decimal or "."))) if fits else None
+
+
+def _encoded(text: Text) -> pa.DictionaryArray:
+    whole = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    return whole.dictionary_encode()
 
 
 def find_style(columns: Sequence[Text], given: Style) -> Style:
@@ -96,12 +159,13 @@ def find_meaning(
     if not force and not matches(words, _COULD_BE_VALUE).any():
         truths = matches(text, "(?i)^(true|false)$") | np.asarray(text.is_null())
         return Meaning("booleans" if len(words) and truths.all() else "text")
+    n_gaps = int(counts[~present & np.asarray(text.is_valid())].sum())
     unit = numerals.find_unit(words)
     units = (unit,) if unit else ()
-    bare = without_unit(words, units)
+    bare = numerals.without_unit(words, units)
     numbers, days = matches(bare, numerals.ANY_NUMBER), matches(bare, dates.ANY_DATE)
     kind, fits = ("dates", days) if days.sum() > numbers.sum() else ("numbers", numbers)
-    if not force and (refusal := _stays_text(words, rows, fits, kind)):
+    if not force and (refusal := _stays_text(words, rows, fits, kind, n_gaps)):
         return refusal
     if kind == "dates":
         notation = Notation(date_format=dates.choose_format(words, style.dayfirst, name))
@@ -114,8 +178,8 @@ def find_meaning(
         if not force and len(signs := numerals.currencies(dropped)) > 1:
             return Meaning(remarks=(Remark("Kept {} as text", f"it mixes {listed(signs)}"),))
         notation = Notation(decimal, units + dropped, negative=negative)
-    fits = ~np.isnan(read_written(words, notation))
-    if not force and (refusal := _stays_text(words, rows, fits, kind)):
+    fits = ~np.isnan(notation.parse(words))
+    if not force and (refusal := _stays_text(words, rows, fits, kind, n_gaps)):
         return refusal
     if len(words) and not fits.any():
         raise RulekitError(
@@ -130,7 +194,9 @@ def find_meaning(
     return Meaning(kind, notation, tuple(remarks))
 
 
-def _stays_text(words: pa.Array, rows: np.ndarray, fits: np.ndarray, kind: str) -> Meaning | None:
+def _stays_text(
+    words: pa.Array, rows: np.ndarray, fits: np.ndarray, kind: str, n_gaps: int
+) -> Meaning | None:
     """Refuse codes, and numbers among which the other values are more than a few strays."""
     if not fits.any() or numerals.are_codes(words.filter(fits)):
         return Meaning()
@@ -143,21 +209,25 @@ def _stays_text(words: pa.Array, rows: np.ndarray, fits: np.ndarray, kind: str) 
         )
     else:  # the "3+" among 0, 1 and 2 is a category of its own
         few = wordy.all() and n_fit >= 3 and (share <= 0.05 or rows[~fits].sum() == 1)
-    if few or not len(strays):
+    # One common word can stand for "missing", but two would no longer be told apart.
+    sizes, n_rows = np.append(rows[~fits], n_gaps), rows.sum() + n_gaps
+    blurred = sizes.sum() - sizes.max() > max(0.1 * n_rows, 5) and 2 * len(words) <= n_rows
+    if (few and not blurred) or not len(strays):
         return None
-    if share <= 0.25 and (wordy.mean() >= 0.5 or kind == "dates" or n_fit > 10 * len(strays)):
-        detail = (
-            f"it has {listed(sorted(strays[:1000].to_pylist()), 3)} among its {kind}; "
-            "numeric= (--numeric) counts those as missing"
-        )
-        return Meaning(remarks=(Remark("Kept {} as text", detail),))
+    if (
+        few
+        or share <= 0.25
+        and (wordy.mean() >= 0.5 or kind == "dates" or n_fit > 10 * len(strays))
+    ):
+        detail = f"among its {kind}; numeric= (--numeric) counts those as missing"
+        quoted = f"it has {listed(sorted(strays[:1000].to_pylist()), 3)} {detail}"
+        return Meaning(remarks=(Remark("Kept {} as text", quoted, f"it has words {detail}"),))
     return Meaning()
 
 
 def _notation_remarks(notation: Notation) -> list[Remark]:
     if notation.date_format and notation.date_format != dates.ISO:
-        example = datetime(2024, 12, 31, 18, 30).strftime(notation.date_format)
-        return [Remark("Read {} as dates", f"written like {example}")]
+        return [Remark("Read {} as dates", f"written like {notation.example}")]
     details = ["with a decimal comma"] * (notation.decimal == ",")
     details += [f"ignoring {listed(notation.dropped)}"] * bool(notation.dropped)
     details += [f"with {listed(notation.negative)} for minus"] * bool(notation.negative)
@@ -168,7 +238,11 @@ def loss_remarks(lost: pa.Array, kind: str, n_rows: int = 0) -> list[Remark]:
     """Quote the words that count as missing; for any but the usual ones, give their rows."""
     if not len(lost):
         return []
-    detail = listed(sorted(set(lost.to_pylist())))
-    if n_rows and not says_missing(lost).all():
-        detail += f" in {counted(n_rows, 'row')}; categorical= (--categorical) keeps them"
-    return [Remark(f"Counted words among the {kind} of {{}} as missing", detail)]
+    action, quoted = (
+        f"Counted words among the {kind} of {{}} as missing",
+        listed(sorted(set(lost.to_pylist()))),
+    )
+    if says_missing(lost).all():
+        return [Remark(action, quoted)]
+    detail = f"in {counted(n_rows, 'row')}; categorical= (--categorical) keeps them"
+    return [Remark(action, f"{quoted} {detail}", detail)]

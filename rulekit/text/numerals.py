@@ -9,23 +9,24 @@ import pyarrow.compute as pc
 from rulekit.core.errors import RulekitError
 from rulekit.text.arrays import Text, matches, spread
 
-_CURRENCY = "(?:[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF)"
+CURRENCY = "(?:[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF)"
 _GAPS = " \u00a0\u2009\u202f"
 _MINUS = "\u2212\u2013"
-_THOUSANDS = {".": ",", ",": "."}
+THOUSANDS = {".": ",", ",": "."}
+ENGLISH = r"^[-(]?[$£].*,"  # after these signs, a comma separates thousands
 _UNIT = re.compile(r"[-+]?\d[\d.,]*( (?:[^\W\d]|[°/])\S{0,11})")
 _FEWEST_WITH_UNIT = 10  # "36 months" and "60 months" read better as categories
 
 
 def _pattern(decimal: str) -> str:
-    between = f"[{_THOUSANDS[decimal]}'\u2019{_GAPS}]"
+    between = f"[{THOUSANDS[decimal]}'\u2019{_GAPS}]"
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{between}\d{{3}})+"
     if decimal == ".":
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     fraction = r"\.\d*" if decimal == "." else r",\d+"
     digits = rf"(?:(?:{whole})(?:{fraction})?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    before = f"{_CURRENCY}[{_GAPS}]*"
-    amount = f"(?:{before})?{digits}(?:[{_GAPS}]?(?:{_CURRENCY}|%))?"
+    before = f"{CURRENCY}[{_GAPS}]*"
+    amount = f"(?:{before})?{digits}(?:[{_GAPS}]?(?:{CURRENCY}|%))?"
     forms = (
         f"[-+{_MINUS}]?{amount}",
         f"{before}[-{_MINUS}]{digits}",
@@ -35,7 +36,7 @@ def _pattern(decimal: str) -> str:
     return f"^(?:{'|'.join(forms)})$"
 
 
-NUMBER = {decimal: _pattern(decimal) for decimal in _THOUSANDS}
+NUMBER = {decimal: _pattern(decimal) for decimal in THOUSANDS}
 ANY_NUMBER = "|".join(NUMBER.values())
 
 
@@ -69,8 +70,7 @@ def are_codes(numbers: Text) -> bool:
 def decimal_evidence(text: Text) -> dict[str, np.ndarray]:
     """For each decimal mark, find the values that are numbers only with that mark."""
     point, comma = (matches(text, NUMBER[decimal]) for decimal in ".,")
-    english = matches(text, r"^[-(]?[$£].*,")
-    return {".": point & (~comma | english), ",": comma & ~point}
+    return {".": point & (~comma | matches(text, ENGLISH)), ",": comma & ~point}
 
 
 def choose_decimal(text: Text, hint: str | None, name: object) -> str:
@@ -126,6 +126,13 @@ def find_unit(distinct: Text) -> str | None:
     return units[0] if alike else None
 
 
+def without_unit(text: Text, dropped: tuple[str, ...]) -> Text:
+    for mark in dropped:
+        if mark.startswith(" ") and mark != " ":
+            text = pc.replace_substring(text, mark, "")
+    return text
+
+
 def find_marks(numbers: Text, decimal: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the marks to drop from these numbers, and the unusual ones that mean minus.
 
@@ -133,14 +140,14 @@ def find_marks(numbers: Text, decimal: str) -> tuple[tuple[str, ...], tuple[str,
     (('$', ')', ','), ('(',))
     """
     joined = "\n".join(numbers.to_pylist())
-    found = set(re.findall(rf"{_CURRENCY}|[^\w\n{decimal}+-]", joined))
+    found = set(re.findall(rf"{CURRENCY}|[^\w\n{decimal}+-]", joined))
     negative = found & {"(", *_MINUS} | ({"-"} if "-\n" in joined + "\n" else set())
     dropped = sorted(found - negative, key=lambda mark: (-len(mark), mark))  # "US$" before "$"
     return tuple(dropped), tuple(sorted(negative))
 
 
 def currencies(dropped: tuple[str, ...]) -> list[str]:
-    return [mark for mark in dropped if re.fullmatch(_CURRENCY, mark)]
+    return [mark for mark in dropped if re.fullmatch(CURRENCY, mark)]
 
 
 def parse_numbers(text: Text, decimal: str) -> np.ndarray:

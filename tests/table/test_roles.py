@@ -1,9 +1,11 @@
 """Each column's role, its categories, and how later data is read by them."""
 
 import json
+from dataclasses import asdict
 from datetime import date, time, timedelta
 from decimal import Decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -240,3 +242,36 @@ def test_new_data_is_read_however_it_is_written(cells, notation, expected):
 def test_new_data_that_cannot_be_read_is_an_error(cells, dates, message):
     with pytest.raises(rk.RulekitError, match=message):
         to_numbers(pd.Series(cells), None, dates=dates)
+
+
+@pytest.mark.parametrize("spell", [int, float, "C{}".format])
+def test_a_repeating_id_is_left_out_but_a_few_stores_are_categories(spell):
+    table = pd.DataFrame({"customer_id": np.arange(3000) // 5, "store_id": np.arange(3000) % 30})
+    table = table.map(spell).assign(days_id_valid=np.arange(3000) % 400)
+    roles = assign_roles(table)
+    assert roles.left_out == {"customer_id": "a repeating ID"}
+    assert [type(column) for column in roles.columns] == [CategoricalColumn, NumericColumn]
+    assert not assign_roles(table, categorical=["customer_id"]).left_out
+
+
+def test_two_common_words_among_numbers_stay_apart(write):
+    cells = ["none"] * 400 + ["some"] * 400 + list(map(str, range(200)))
+    assert {"none", "some"} < set(role(cells).categories)
+    assert rk.read_table(write("\n".join(["x", *cells])))["x"].tolist() == cells
+    assert isinstance(role(cells[400:]), NumericColumn)
+
+
+@pytest.mark.parametrize("source", ["frame", "function"])
+def test_objects_that_dask_turns_into_text_keep_their_roles(source):
+    table = pd.DataFrame(
+        {
+            "fee": [Decimal("1.50"), Decimal(3), None, Decimal(7)],
+            "day": [date(2024, 1, day) for day in (1, 2, 3, 4)],
+            "paid": [True, None, False, True],
+            "text": ["1.5", "3", None, "7"],
+        }
+    )
+    parts = dd.from_pandas(table, 2) if source == "frame" else dd.from_map(lambda _: table, [0])
+    here, there = assign_roles(table).columns, assign_roles(parts[list(table)]).columns
+    assert list(map(asdict, here)) == list(map(asdict, there))
+    assert there[2].codes(parts["paid"].compute()).tolist() == [1, 2, 0, 1]

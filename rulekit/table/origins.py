@@ -1,0 +1,68 @@
+"""What a table's columns were before a reader, or Dask, changed their types."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from rulekit.core.partitions import is_dask
+from rulekit.table.missing import Codes
+from rulekit.text.cells import kind_of
+from rulekit.text.notation import Notation
+
+_PLAIN = Notation()
+
+
+@dataclass(frozen=True)
+class Origins:
+    """How the file wrote each column, so that a model can later read that file's raw text.
+
+    >>> frame = pd.DataFrame({"fee": [0.5]})
+    >>> Origins({"fee": Notation(",")}, {}).attach(frame)
+    >>> Origins.of(frame[["fee"]]).notations["fee"].decimal
+    ','
+    """
+
+    notations: dict[Any, Notation]
+    codes: Codes  # that were named as missing
+
+    def attach(self, frame: pd.DataFrame) -> None:
+        # As one text: pandas copies ``attrs`` deeply at each step, and saves them as JSON.
+        notations = {name: vars(way) for name, way in self.notations.items() if way != _PLAIN}
+        if notations or self.codes:
+            frame.attrs["origins"] = json.dumps([notations, self.codes])
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Origins":
+        notations, codes = json.loads(frame.attrs.get("origins", "[{}, {}]"))
+        return cls(
+            {name: Notation(**_tuples(way)) for name, way in notations.items()}, _tuples(codes)
+        )
+
+
+def _tuples(saved: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
+
+
+def kinds_before_dask(data: Any) -> dict[Hashable, str]:
+    """Find the columns of decimals, dates or booleans that Dask has turned into text.
+
+    It does so to every column of objects, at the step where data enters its graph.
+    """
+    kinds = {}
+    for step in data.expr.walk() if is_dask(data) else ():
+        if type(step).__name__ == "FromPandas" and step.pyarrow_strings_enabled:
+            given = pd.DataFrame(step.frame.head(len(step.frame)))
+        elif type(step).__name__ == "ArrowStringConversion":
+            from dask.dataframe.dask_expr import new_collection
+
+            source = new_collection(step.frame)
+            types = source.dtypes if source.ndim > 1 else [source.dtype]
+            has_objects = any(map(pd.api.types.is_object_dtype, types))
+            given = pd.DataFrame(source.partitions[0].compute() if has_objects else None)
+        else:
+            continue
+        kinds |= {name: kind_of(raw) for name, raw in given.items() if raw.dtype == object}
+    return {name: kind for name, kind in kinds.items() if kind != "text"}
