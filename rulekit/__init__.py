@@ -13,6 +13,7 @@ _HOMES = {
     "TooManyResults": "core.errors",
     "RulekitNotice": "core.notices",
     "Baskets": "baskets.baskets",
+    "as_baskets": "baskets.baskets",
     "read_baskets": "read.baskets",
     "read_table": "read.tables",
     "RuleSet": "rules.ruleset",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from rulekit.analysis.pipeline import analyze as analyze
     from rulekit.analysis.result import Analysis as Analysis
     from rulekit.baskets.baskets import Baskets as Baskets
+    from rulekit.baskets.baskets import as_baskets as as_baskets
     from rulekit.core.errors import RulekitError as RulekitError
     from rulekit.core.errors import TooManyResults as TooManyResults
     from rulekit.core.notices import RulekitNotice as RulekitNotice

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import as_baskets
+from rulekit.baskets.baskets import from_lists
 from rulekit.baskets.one_hot import is_one_hot
 from rulekit.core.errors import RulekitError, check_choice, check_number
 from rulekit.core.id_lists import list_numbers, sorted_within
@@ -205,7 +205,7 @@ def _read_itemsets(df: pd.DataFrame) -> tuple[Ragged, list[Any], np.ndarray, np.
     if not len(df):
         raise RulekitError("The frame of frequent itemsets is empty. Lower min_support.")
     objects = np.fromiter(map(frozenset, df["itemsets"].tolist()), object, len(df))
-    baskets = as_baskets(objects.tolist())
+    baskets = from_lists(objects.tolist())
     sets = sorted_within(baskets.rows, len(baskets.items))
     distinct = firsts(list_numbers(sets))
     sets = sets if len(distinct) == len(sets) else sets.take(distinct)

@@ -1,7 +1,7 @@
 """Baskets: a set of items for each row, from any form in which users hold them."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,19 +9,55 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.baskets.items import encode_lists, encode_values, relabel
-from rulekit.baskets.one_hot import frame_rows, is_binary, is_one_hot, matrix_rows
+from rulekit.baskets.items import encode_lists, encode_values, relabel, split_cell, tidy_labels
+from rulekit.baskets.layouts import BasketLayout, find_layout, frame_sample, is_packed
+from rulekit.baskets.long_tables import gather_lines, notify_lines, number_keys
+from rulekit.baskets.one_hot import (
+    TOTAL,
+    frame_rows,
+    is_binary,
+    is_one_hot,
+    matrix_rows,
+    pivot_rows,
+)
+from rulekit.baskets.options import GO_TOGETHER, BasketOptions, ColumnNames, Hierarchy
 from rulekit.core.errors import RulekitError, find_name
-from rulekit.core.frames import as_weights, column_of, is_table
-from rulekit.core.id_lists import transposed, true_cells
+from rulekit.core.frames import BasketsLike, Weights, as_weights, column_of, is_table
+from rulekit.core.id_lists import true_cells
 from rulekit.core.notices import notify
-from rulekit.core.ragged import Ragged, firsts
+from rulekit.core.partitions import is_dask
+from rulekit.core.ragged import Ragged
+
+_FEWEST_TO_REFUSE = 10  # baskets; fewer may well be all different, or hold one item each
 
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
     """Baskets as ids into ``items``. No basket holds an id twice; an empty one still counts.
 
+    Iterating gives each basket as a list of its items.
+
+    Attributes
+    ----------
+    rows
+        The ids of each basket's items.
+    items
+        The distinct items, in order.
+    weights
+        A weight for each basket, or None.
+    notices, source
+        What was said while the baskets were read, and the file that they were read from.
+    keys
+        What names each basket in its table, or None.
+    values
+        What each entry of ``rows.ids`` is worth, or None.
+    columns
+        A frame with a row for each basket, of the columns that describe it as a whole, or None.
+    hierarchy
+        The category of each item that has one, or None.
+
+    Examples
+    --------
     >>> baskets = as_baskets([["tea", "jam", "tea"], []])
     >>> len(baskets), baskets.items, [sorted(basket) for basket in baskets]
     (2, ['jam', 'tea'], [['jam', 'tea'], []])
@@ -30,12 +66,13 @@ class Baskets:
     rows: Ragged
     items: list[Any]
     weights: np.ndarray | None = None
-    notices: tuple[str, ...] = ()  # given while the file was read
-    source: str | None = None  # that file
-    keys: pd.Index | None = None  # each basket's value in the basket column of a long table
-    places: np.ndarray | None = (
-        None  # after a shuffle: partition * 2**32 + position, of first lines
-    )
+    notices: tuple[str, ...] = ()
+    source: str | None = None
+    keys: pd.Index | None = None
+    places: np.ndarray | None = None  # after a shuffle: partition * 2**32 + position of first line
+    values: np.ndarray | None = None
+    columns: pd.DataFrame | None = None
+    hierarchy: Mapping[Any, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,41 +84,167 @@ class Baskets:
         return f"Baskets({len(self):,} baskets, {len(self.items):,} items)"
 
     def take(self, positions: np.ndarray) -> "Baskets":
-        weights = None if self.weights is None else self.weights[positions]
-        keys = None if self.keys is None else self.keys[positions]
-        return Baskets(self.rows.take(positions), self.items, weights, keys=keys)
+        """Keep some of the baskets, with all that is known of them.
+
+        Parameters
+        ----------
+        positions
+            An array of the baskets' positions, counted from 0.
+
+        Returns
+        -------
+        Baskets
+            Those baskets in that order, with the same ``items``.
+
+        Examples
+        --------
+        >>> list(as_baskets([["tea"], ["jam"]]).take(np.array([1])))
+        [['jam']]
+        """
+        values, columns = self.values, self.columns
+        if values is not None:
+            values = values[Ragged(self.rows.offsets, np.arange(len(values))).take(positions).ids]
+        return Baskets(
+            self.rows.take(positions),
+            self.items,
+            weights=None if self.weights is None else self.weights[positions],
+            keys=None if self.keys is None else self.keys[positions],
+            places=None if self.places is None else self.places[positions],
+            values=values,
+            columns=None if columns is None else columns.iloc[positions].reset_index(drop=True),
+            hierarchy=self.hierarchy,
+        )
 
 
 def as_baskets(
-    data: Any, *, basket: Hashable | None = None, item: Hashable | None = None, weights: Any = None
+    data: BasketsLike,
+    *,
+    layout: str | None = None,
+    basket: ColumnNames = None,
+    item: Hashable = None,
+    quantity: Hashable = None,
+    value: Hashable = None,
+    price: Hashable = None,
+    columns: ColumnNames = None,
+    hierarchy: Hierarchy = None,
+    placeholders: Collection[Any] | None = None,
+    keep_empty: bool = False,
+    weights: Weights = None,
 ) -> Baskets:
-    """Return lists of items, a one-hot frame or matrix, or a long table as baskets.
+    """Return lists of items, a frame in any layout, or a one-hot matrix as baskets.
 
-    A long table has a line for each item of each basket, in the columns ``basket`` and ``item``.
-    ``weights`` has a number for each basket, or names a column of the table.
+    Parameters
+    ----------
+    data
+        Lists of items, a pandas, Polars or Arrow table, a NumPy array or a SciPy matrix.
+    layout : {"rows", "id-rows", "lists", "one-hot", "long"}, optional
+        How a table holds its baskets: one a row with an item in each cell, the same after a first
+        cell that is no item, one a row listed in a single cell, a column for each item, or a line
+        for each item of each basket. By default this is decided from the cells.
+    basket
+        The column that names the basket, or a list of columns that do so together.
+    item
+        The column of items. With ``basket``, it makes the table a long one.
+    quantity
+        A long table's column of quantities. Lines with 0 or less, such as returns, are left out.
+        By default it is the column with a name such as ``Quantity`` or ``qty``; False keeps all.
+    value, price
+        A long table's column of what each line is worth in all, or else of what one unit is.
+    columns
+        Columns that describe the whole basket, such as its customer, date or country.
+    hierarchy
+        A mapping from items to categories, or the long table's column of categories.
+    placeholders
+        The words that stand for no item; by default ``NONE``, ``nan``, ``N/A`` and the like.
+    keep_empty
+        Count a basket that has only returns or placeholders as an empty one.
+    weights
+        A number for each basket, or the name of their column.
 
+    Returns
+    -------
+    Baskets
+        The baskets, in the order in which they first appear.
+
+    Examples
+    --------
     >>> lines = pd.DataFrame({"order": [7, 8, 7], "product": ["jam", "tea", "tea"]})
     >>> list(as_baskets(lines, basket="order", item="product"))
     [['jam', 'tea'], ['tea']]
     """
-    if basket is not None or item is not None:
-        return _from_long(data, basket, item, weights)
+    options = BasketOptions(
+        layout, basket, item, quantity, value, price, columns, hierarchy, placeholders, keep_empty
+    )
+    return make_baskets(data, options, weights)
+
+
+def make_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Baskets:
+    """Do the work of :func:`as_baskets`."""
+    if is_dask(data):
+        raise RulekitError("This needs the baskets in memory. Call compute() on the frame first.")
+    if isinstance(data, pd.Series) and isinstance(next(iter(data.dropna()), None), str):
+        data = data.to_frame("items")
+    if is_table(data) and options.is_long:
+        return _from_long(data, options, weights)
     if is_table(data):
         data, weights = split_weights(data, weights)
-    baskets = _unweighted(data)
+        baskets = _from_frame(data, options)
+    elif options.used or options.layout not in (None, "rows"):
+        raise RulekitError(
+            f"basket=, item=, columns= and layout= are for a table, and this is a "
+            f"{type(data).__name__}. Leave them out."
+        )
+    else:
+        baskets = _from_collection(data, options)
+    if options.categories is not None:
+        baskets = replace(baskets, hierarchy=options.categories)
     if weights is None:
         return baskets
     return replace(baskets, weights=as_weights(weights, len(baskets)))
 
 
-def from_entries(offsets: np.ndarray, values: Any) -> Baskets:
-    """Make basket ``i`` of ``values[offsets[i]:offsets[i + 1]]``, an Arrow or NumPy array.
+def checked_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Baskets:
+    """Make baskets to look for rules in. Lists and one-hot frames cannot have been misread."""
+    baskets = make_baskets(data, options, weights)
+    if isinstance(data, pd.DataFrame) and not options.is_long and is_one_hot(data):
+        return baskets
+    return check_outcome(baskets, options) if is_table(data) else baskets
 
-    >>> list(from_entries(np.array([0, 3, 3]), pa.array(["tea", None, "tea"])))
-    [['tea'], []]
+
+def check_outcome(baskets: Baskets, options: BasketOptions) -> Baskets:
+    """Refuse baskets that no rule can come from, as they have almost surely been misread."""
+    lengths = baskets.rows.lengths
+    if options.layout is not None or not lengths.any():
+        return baskets
+    if lengths.max() == 1:
+        fault = f"Every basket holds a single item, such as {baskets.items[0]!r}."
+    elif len(baskets.items) == lengths.sum() and len(lengths) >= _FEWEST_TO_REFUSE:
+        fault = f"No item is in two baskets; one of them is {baskets.items[0]!r}."
+    else:
+        return baskets
+    if options.is_long:
+        remedy = "Check basket= and item=; layout='lists' (--layout lists) splits cells, and 'long'"
+    else:
+        remedy = "sep= (--sep) names a separator, such as ' ', and layout='rows' (--layout rows)"
+    message = f"{fault} {remedy} takes the baskets as they are."
+    if np.count_nonzero(lengths) >= _FEWEST_TO_REFUSE:
+        raise RulekitError(message)
+    notify(message)
+    return baskets
+
+
+def holds_table(frame: pd.DataFrame, layout: str | None = None) -> bool:
+    """Tell whether a frame that is not one-hot is a table of attributes, and not baskets.
+
+    >>> holds_table(pd.DataFrame({"items": [["tea", "jam"], ["tea"]]}))
+    False
     """
-    codes, labels = encode_values(values[offsets[0] : offsets[-1]])
-    return Baskets(*relabel(Ragged(np.asarray(offsets, np.int64) - offsets[0], codes), labels))
+    if layout is not None or frame.empty:
+        return layout in ("table", None)
+    found = find_layout(frame_sample(frame), frame=True)
+    if found.kind == "table" and found.long_options:
+        notify(f"Read a table. If it has a line for each item, give {found.long_options}.")
+    return not found.unmistakable
 
 
 def split_weights(table: Any, weights: Any) -> tuple[pd.DataFrame, Any]:
@@ -98,16 +261,91 @@ def split_weights(table: Any, weights: Any) -> tuple[pd.DataFrame, Any]:
     return frame.drop(columns=column.name), column
 
 
-def _unweighted(data: Any) -> Baskets:
+def from_lists(lists: list[Any]) -> Baskets:
+    """Take lists of items exactly as they are, with no placeholders and no other spellings."""
+    return Baskets(*relabel(*encode_lists(lists)))
+
+
+def from_cells(
+    codes: Ragged, labels: list[Any], options: BasketOptions, padding: str | None = None
+) -> Baskets:
+    """Make a basket of each list of ``codes`` into ``labels``, which is rewritten in place."""
+    if padding is not None:
+        labels = [
+            None if str(x).removesuffix(".0") == padding.removesuffix(".0") else x for x in labels
+        ]
+    return Baskets(*relabel(codes, tidy_labels(labels, options.no_items)))
+
+
+def wide_baskets(frame: pd.DataFrame, layout: BasketLayout, options: BasketOptions) -> Baskets:
+    """Make a basket of each row of a frame, but for a last one of totals."""
+    keys = pd.Index(frame.iloc[:, layout.others[0]]) if 0 in layout.others else None
+    held = frame.iloc[:, [at for at in range(frame.shape[1]) if at not in layout.others]]
+    if layout.kind == "one-hot":
+        if TOTAL.fullmatch(str((frame.index if keys is None else keys)[-1])):
+            notify("Skipped the last row, which holds totals.")
+            held, keys = held[:-1], None if keys is None else keys[:-1]
+        baskets = from_cells(pivot_rows(held), held.columns.get_level_values(-1).tolist(), options)
+    elif layout.kind == "lists":
+        cells = held.iloc[:, int(held.notna().any().argmax())]
+        baskets = from_cells(*encode_lists(_split_cells(cells)), options)
+    else:
+        codes, labels = encode_values(held.to_numpy(object).ravel())
+        # pandas makes floats of whole numbers that have gaps beside them.
+        labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
+        lists = Ragged.from_lengths(np.full(len(held), held.shape[1]), codes)
+        baskets = from_cells(lists, labels, options, layout.padding)
+    return replace(baskets, keys=keys)
+
+
+def _split_cells(cells: pd.Series) -> list[Any]:
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    sep = max("|;\t,", key=lambda mark: sum(mark in text for text in texts))
+    sep = sep if any(sep in text for text in texts) else " "
+    split = {text: split_cell(text, sep) for text in set(texts)}
+    return [
+        split[cell]
+        if isinstance(cell, str)
+        else cell
+        if pd.api.types.is_list_like(cell)
+        else [cell]
+        for cell in cells
+    ]
+
+
+def _from_frame(frame: pd.DataFrame, options: BasketOptions) -> Baskets:
+    described: dict[str, Any] = {}
+    if options.used:
+        found = options.found_in(frame.columns)
+        if found.key_names:
+            numbers, keys = number_keys(frame[found.key_names])
+            if len(keys) < len(numbers):
+                raise RulekitError(GO_TOGETHER)
+            described["keys"] = keys
+        if found.column_names:
+            described["columns"] = frame[found.column_names].reset_index(drop=True)
+        frame = frame.drop(columns=found.used) if found.item is None else frame[[found.item]]
+    if frame.empty or (options.layout in (None, "one-hot") and is_one_hot(frame)):
+        return Baskets(*relabel(frame_rows(frame), frame.columns.tolist()), **described)
+    layout = find_layout(
+        frame_sample(frame), options.layout, 1 if options.used else None, frame=True
+    )
+    if options.item is not None and layout.kind != "lists":
+        raise RulekitError(GO_TOGETHER)
+    if layout.kind == "table":
+        raise layout.refusal()
+    layout.announce()
+    if layout.start == 0:
+        notify("Took the names of the columns for the first basket, as they are items.")
+        names = [None if str(name).startswith("Unnamed: ") else name for name in frame.columns]
+        frame = pd.DataFrame([names, *frame.to_numpy(object).tolist()], dtype=object)
+    baskets = wide_baskets(frame.iloc[max(layout.start - 1, 0) :], layout, options)
+    return replace(baskets, **described)
+
+
+def _from_collection(data: Any, options: BasketOptions) -> Baskets:
     if isinstance(data, Baskets):
         return data
-    if isinstance(data, pd.DataFrame):
-        if not is_one_hot(data):
-            raise RulekitError(
-                "This table is not one-hot: it has cells other than 0 and 1. If it has a line for "
-                "each item of each basket, name the two columns with basket= and item=."
-            )
-        return Baskets(*relabel(frame_rows(data), data.columns.tolist()))
     if hasattr(data, "tocsr"):
         return Baskets(matrix_rows(data), list(range(data.shape[1])))
     if isinstance(data, np.ndarray) and data.ndim == 2 and is_binary(data):
@@ -117,15 +355,16 @@ def _unweighted(data: Any) -> Baskets:
     if isinstance(data, pa.Array | pa.ChunkedArray) and hasattr(data.type, "value_field"):
         import pyarrow.compute as pc
 
-        ends = np.cumsum(pc.list_value_length(data).fill_null(0).to_numpy(), dtype=np.int64)
-        return from_entries(np.append(0, ends), pc.list_flatten(data))
+        codes, labels = encode_values(pc.list_flatten(data))
+        lengths = pc.list_value_length(data).fill_null(0).to_numpy()
+        return from_cells(Ragged.from_lengths(lengths, codes), labels, options)
     lists = _as_lists(data)
     if lists and isinstance(lists[0], list | tuple) and set(map(type, lists[0])) == {bool}:
         raise RulekitError(
             "These lists hold True and False, not items. For one-hot rows, give a DataFrame or "
             "a NumPy array."
         )
-    return Baskets(*relabel(*encode_lists(lists)))
+    return from_cells(*encode_lists(lists), options)
 
 
 def _as_lists(data: Any) -> list[Any]:
@@ -139,50 +378,27 @@ def _as_lists(data: Any) -> list[Any]:
     return list(data.values() if isinstance(data, Mapping) else data)
 
 
-def _from_long(table: Any, basket: Hashable, item: Hashable, weights: Any) -> Baskets:
-    if basket is None or item is None or not is_table(table):
-        raise RulekitError(
-            "basket= and item= go together: they name two columns of a table that has a line "
-            "for each item of each basket."
-        )
-    numbers, keys = pd.factorize(_long_column(table, basket))
-    codes, labels = encode_values(_long_column(table, item))
-    named = numbers >= 0
-    if not named.all():
-        notify(f"Left out the lines with no value in {basket!r}: {(~named).sum():,} of them.")
-        numbers, codes = numbers[named], codes[named]
+def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
+    known = table.column_names if isinstance(table, pa.Table | pa.RecordBatch) else table.columns
+    options = options.found_in(known)
+    names = options.used
     if isinstance(weights, str):
-        weights = _basket_weights(_long_column(table, weights).to_numpy()[named], numbers)
-    elif isinstance(weights, Mapping | pd.Series):
-        weights = pd.Series(weights).reindex(keys)
-    rows, items = relabel(group_lines(numbers, len(keys), codes), labels)
-    return Baskets(rows, items, as_weights(weights, len(keys)), keys=keys)
+        names = list(dict.fromkeys([*names, weights := find_name(weights, known, "column")]))
+    lines = table[names] if isinstance(table, pd.DataFrame) else table.select(names).to_pandas()
+    if options.layout == "lists" or (options.layout is None and lists_items(lines, options.item)):
+        if options.amount_names:
+            raise RulekitError(
+                "A line's value must be that of one item, but its cell lists several."
+            )
+        notify(f"Split the cells of {options.item!r} into items; layout='long' keeps them whole.")
+        lines = lines.copy(deep=False)
+        lines[options.item] = pd.Series(_split_cells(lines[options.item]), lines.index, object)
+        lines = lines.explode(options.item)
+    fields, told = gather_lines(lines, options, weights)
+    notify_lines(told)
+    return Baskets(**fields)
 
 
-def group_lines(numbers: np.ndarray, n_baskets: int, codes: np.ndarray) -> Ragged:
-    """Gather the lines' ``codes`` by the ``numbers`` of their baskets.
-
-    >>> group_lines(np.array([0, 1, 0]), 2, np.array([7, 8, 9])).tolist()
-    [[7, 9], [8]]
-    """
-    if (numbers[1:] >= numbers[:-1]).all():
-        return Ragged.from_lengths(np.bincount(numbers, minlength=n_baskets), codes)
-    return transposed(Ragged.singles(numbers), n_baskets).renamed(codes)
-
-
-def _long_column(table: Any, name: Hashable) -> pd.Series:
-    names = list(
-        table.column_names if isinstance(table, pa.Table | pa.RecordBatch) else table.columns
-    )
-    name = find_name(name, names, "column")
-    if names.count(name) > 1:
-        raise RulekitError(f"Several columns are named {name!r}. Give each its own name.")
-    return table[name] if isinstance(table, pd.DataFrame) else table[name].to_pandas()
-
-
-def _basket_weights(of_lines: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    weights = of_lines[firsts(numbers)]
-    as_weights(of_lines, len(of_lines))
-    if (weights[numbers] != of_lines).any():
-        raise RulekitError("The lines of a basket differ in weight. Give them all the same one.")
-    return weights
+def lists_items(lines: pd.DataFrame, item: Hashable) -> bool:
+    """Tell whether the cells of a long table's column each list several items."""
+    return is_packed([cell for (cell,) in frame_sample(lines[[item]])[1:]])

@@ -1,7 +1,11 @@
 """Turning items as users hold them into codes, and codes into ids in the order of their labels."""
 
+import ast
+import re
+import unicodedata
+import warnings
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
@@ -15,12 +19,21 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.core._lists import rename_once
-from rulekit.core.errors import RulekitError
+from rulekit.core.errors import RulekitError, listed
 from rulekit.core.id_lists import id_counts
 from rulekit.core.kernels import frozen
 from rulekit.core.limits import MAX_ITEMS, check_limit
+from rulekit.core.notices import notify
 from rulekit.core.ragged import Ragged
 
+# As programs write a missing value. Other letter cases, such as "Nan" and "Na", can be products.
+PLACEHOLDERS = frozenset(
+    ["", "?", "-", "--", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NaN", "nan", "NAN"]
+    + [spell(word) for word in ("none", "null") for spell in (str.lower, str.title, str.upper)]
+)
+
+_BRACKETED = re.compile(r"(?:c|list|set|frozenset)?[\[({]([^\[\]]*|\s*['\"].*)[\])}]", re.DOTALL)
+_TOKEN = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,;|]+)""")
 _ENTRIES_A_CHUNK = 2**13  # so that each object is fetched from memory only once
 _SIZED = {list, tuple, set, frozenset}
 
@@ -118,6 +131,74 @@ def encode_values(values: Any) -> tuple[np.ndarray, list[Any]]:
     except (TypeError, pa.ArrowNotImplementedError) as error:
         raise RulekitError(f"Items must be text, numbers or the like ({error}).") from error
     return codes.astype(np.int32), distinct.tolist()
+
+
+def is_bracketed(cell: str) -> bool:
+    return bool(_BRACKETED.fullmatch(cell))
+
+
+def split_cell(cell: str, sep: str | None = None) -> list[str]:
+    """Return the items that a cell lists, as Python, JSON, R, SQL or a person writes them.
+
+    >>> split_cell("['tea', 'jam, red']"), split_cell("{tea,jam}"), split_cell("tea; jam, red")
+    (['tea', 'jam, red'], ['tea', 'jam'], ['tea', 'jam, red'])
+    """
+    if bracketed := _BRACKETED.fullmatch(cell := cell.strip()):
+        cell, sep = bracketed[1], None
+        if cell.startswith("{") and cell.endswith("}"):  # frozenset({...})
+            cell = cell[1:-1]
+    elif not re.search(r"""(^|[,;|] *)["']""", cell):
+        sep = sep or next((mark for mark in "|;\t" if mark in cell), ",")
+        return list(filter(None, map(str.strip, cell.split(sep))))
+    items = (token.strip() for token in _TOKEN.findall(cell))
+    return [_unquoted(item) for item in items if item]
+
+
+def _unquoted(token: str) -> str:
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+        if token[0] in "'\"":
+            return str(ast.literal_eval(token))  # for its escapes
+    return token
+
+
+def plain_spelling(label: Any) -> Any:
+    r"""Return what the spellings of an item that look alike have in common.
+
+    >>> plain_spelling(" green\xa0tea"), plain_spelling("cafe\u0301") == "caf\xe9"
+    ('green tea', True)
+    """
+    if not isinstance(label, str):
+        return label
+    if not label.isascii():
+        label = re.sub(r"\s", " ", unicodedata.normalize("NFC", label))
+        label = re.sub("[\u200b\u2060\ufeff]", "", label)  # these have no width
+    return label.strip()
+
+
+def tidy_labels(labels: list[Any], no_items: frozenset[Any]) -> list[Any]:
+    """Put None for each placeholder, and one spelling for items that look alike.
+
+    An item that is always spelt one way keeps that spelling, so it still joins to other tables.
+
+    >>> tidy_labels(["tea ", "tea", "jam ", ""], PLACEHOLDERS)
+    ['tea', 'tea', 'jam ', None]
+    """
+    texts = [label for label in labels if isinstance(label, str)]
+    joined = "\0".join(["", *texts, ""])
+    is_plain = joined.isascii() and not re.search(r"\0\s", joined + joined[::-1])
+    if is_plain and no_items.isdisjoint(labels):
+        return labels
+    spellings = Counter(map(plain_spelling, set(labels)))
+    if found := sorted(no_items.intersection(spellings) - {""}, key=str):
+        notify(f"Took {listed(found)} for no item; placeholders=[] (--placeholder '') keeps it.")
+    tidy = {
+        label: None if plain in no_items else plain
+        for label in labels
+        if (plain := plain_spelling(label)) in no_items or spellings[plain] > 1
+    }
+    if unseen := {new for old, new in tidy.items() if new and new != str(old).strip() != str(new)}:
+        notify(f"Joined the spellings that look alike of {listed(sorted(unseen))}.")
+    return [tidy.get(label, label) for label in labels]
 
 
 def sort_labels(labels: Iterable[Any]) -> list[Any]:

@@ -1,14 +1,22 @@
 """Recognising and reading frames and matrices with a column for each item."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulekit.core.errors import RulekitError
+from rulekit.core.errors import RulekitError, listed
 from rulekit.core.id_lists import transposed, true_cells
+from rulekit.core.notices import counted, notify
 from rulekit.core.ragged import Ragged
+from rulekit.text.arrays import as_text, matches, says_missing
+from rulekit.text.cells import distinct_values, kind_of
+from rulekit.text.numerals import ANY_NUMBER
 
+ANSWERS = {"1": "0", "true": "false", "t": "f", "yes": "no", "y": "n", "x": ""}  # held: not held
+TOTAL = re.compile(r"(?i)(grand )?totals?|sum|all")
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float", "empty")
 
 
@@ -73,15 +81,64 @@ def frame_rows(frame: pd.DataFrame) -> Ragged:
     """
     if (cells := dense_cells(frame)) is not None:
         return true_cells(cells)
-    columns = [_true_rows(column.array) for _, column in frame.items()]
+    return _by_row([_true_rows(column.array) for _, column in frame.items()], len(frame))
+
+
+def _by_row(columns: list[np.ndarray], n_rows: int) -> Ragged:
     lengths = np.array([len(rows) for rows in columns])
-    return transposed(Ragged.from_lengths(lengths, np.concatenate(columns)), len(frame))
+    return transposed(Ragged.from_lengths(lengths, np.concatenate(columns)), n_rows)
 
 
 def _true_rows(cells: Any) -> np.ndarray:
     if isinstance(cells, pd.arrays.SparseArray) and _gaps_are_absent(cells):
         return cells.sp_index.indices[cells.sp_values != 0]
     return np.flatnonzero(np.asarray(cells, bool))
+
+
+def answer_pair(words: Iterable[str]) -> bool:
+    """Tell whether words are one way to say yes and no.
+
+    >>> answer_pair(["Yes", "no"]), answer_pair(["yes", "x"])
+    (True, False)
+    """
+    keys = {word.lower().removesuffix(".0") for word in words}
+    return any(keys <= {yes, no} for yes, no in ANSWERS.items())
+
+
+def are_positive(quantities: pd.Series) -> np.ndarray:
+    """Give 1 for a yes or a number above zero, whatever its decimal mark, and NaN for a blank.
+
+    >>> are_positive(pd.Series(["1,5", "(2)", "0.00", "yes", None])).tolist()
+    [1.0, 0.0, 0.0, 1.0, nan]
+    """
+    if kind_of(quantities) in ("numbers", "booleans"):
+        numbers = quantities.to_numpy(np.float64, na_value=np.nan)
+        return np.where(np.isnan(numbers), np.nan, numbers > 0)
+    positions, values = distinct_values(quantities)
+    words = values.astype(str).str.strip().str.lower()
+    text = as_text(words)
+    numbers, blank = matches(text, f"(?i){ANY_NUMBER}"), says_missing(text) | words.isin(["", "?"])
+    if (odd := ~(numbers | blank | words.isin([*ANSWERS, *ANSWERS.values()]))).any():
+        raise RulekitError(
+            f"The column {quantities.name!r} should hold quantities, but has "
+            f"{listed(values[odd].tolist(), 3)}. Correct those cells, or say what the columns are "
+            "with layout= (--layout) or quantity= (--quantity, --keep-returns)."
+        )
+    positive = numbers & matches(text, "[1-9]") & ~matches(text, "^\\D*[-(\u2212\u2013]|-$")
+    return np.append(np.where(blank, np.nan, positive | words.isin(ANSWERS)), np.nan)[positions]
+
+
+def pivot_rows(frame: pd.DataFrame) -> Ragged:
+    """List the columns that hold a yes or a quantity above zero in each row.
+
+    >>> pivot_rows(pd.DataFrame({"jam": [None, 3], "tea": ["x", "x"]})).tolist()
+    [[1], [0, 1]]
+    """
+    numbers = frame.select_dtypes("number")
+    if returns := int((numbers < 0).to_numpy(bool, na_value=False).sum()):
+        notify(f"Took {counted(returns, 'cell')} below 0 for returns, not purchases.")
+    columns = [np.flatnonzero(are_positive(column) == 1) for _, column in frame.items()]
+    return _by_row(columns, len(frame))
 
 
 def matrix_rows(matrix: Any) -> Ragged:

@@ -1,52 +1,79 @@
 """Baskets in partitions that share one list of items, each basket whole in one of them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import Baskets, as_baskets, group_lines
-from rulekit.baskets.items import ids_of, rewrite, sort_labels
-from rulekit.core.errors import find_name
+from rulekit.baskets.baskets import Baskets, checked_baskets, lists_items, make_baskets
+from rulekit.baskets.items import ids_of, sort_labels, tidy_labels
+from rulekit.baskets.long_tables import (
+    LineNotices,
+    gather_lines,
+    group_lines,
+    notify_lines,
+    number_keys,
+)
+from rulekit.baskets.one_hot import is_one_hot
+from rulekit.baskets.options import BasketOptions, ColumnNames
+from rulekit.core.errors import RulekitError
+from rulekit.core.notices import collect_notices, notify
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged, firsts
 
 _ENTRIES_A_PART = 2**22
 _FEWEST_PARTS = 4  # if the data came in as many: enough to share small data among cores
+_IN_MEMORY = (
+    "Baskets in a Dask frame must be one-hot, or have a line for each item, in the columns basket= "
+    "and item=. For any other layout=, call compute() on the frame first."
+)
 
 
 class _Piece(NamedTuple):
     """What one partition of a long table sends to another."""
 
-    keys: pd.Index
+    keys: pd.DataFrame
     positions: np.ndarray  # of the baskets in the sender
     lengths: np.ndarray  # in the smallest type that holds them
     codes: np.ndarray  # into the sender's own items
+    values: np.ndarray | None
+    columns: pd.DataFrame | None
+
+
+class _Summary(NamedTuple):
+    """What one partition of a long table sends to the caller."""
+
+    items: list[Any]
+    hierarchy: dict[Any, Any] | None
+    told: LineNotices
+    notices: list[str]
 
 
 def basket_partitions(
-    data: Any, basket: Hashable | None = None, item: Hashable | None = None
+    data: Any, basket: ColumnNames = None, item: Hashable = None, **given: Any
 ) -> Partitions:
     """Return ``data`` as partitions of :class:`Baskets`; one partition, if it is in memory.
 
-    The lines of a long Dask frame are shuffled by the hash of their basket.
+    The options are those of ``as_baskets``. The lines of a long Dask frame are shuffled by the
+    hash of their basket.
 
     >>> basket_partitions([["tea"], ["jam", "tea"]]).gather()
     [Baskets(2 baskets, 2 items)]
     """
-    if is_dask(data) and basket is not None and item is not None:
-        names = (find_name(name, data.columns, "column") for name in (basket, item))
-        data = data[list(dict.fromkeys(names))]
+    options = BasketOptions(basket=basket, item=item, **given)
+    if is_dask(data) and options.is_long:
+        options = options.found_in(data.columns)
+        data = data[options.used]
     frames = Partitions.of(data)
-    if len(frames) > 1 and basket is not None:
-        return _shuffled(frames, basket, item)
-    parts = frames.map(_as_baskets, basket, item).persist()
-    if len(parts) == 1:
-        return parts
+    if len(frames) == 1:
+        return frames.map(checked_baskets, options).persist()
+    if options.is_long:
+        return _shuffled(frames, options)
+    parts = frames.map(_part_baskets, options).persist()
     items = sort_labels(chain.from_iterable(parts.map(attrgetter("items")).gather()))
     return parts.map(_with_items, items).persist()
 
@@ -71,6 +98,9 @@ def key_hashes(keys: pd.Index) -> np.ndarray:
     >>> key_hashes(pd.Index([7, 8]))[0] == key_hashes(pd.Index([7.0]))[0]
     np.True_
     """
+    if isinstance(keys, pd.MultiIndex):
+        levels = {at: key_hashes(keys.get_level_values(at)) for at in range(keys.nlevels)}
+        return pd.util.hash_pandas_object(pd.DataFrame(levels), index=False).to_numpy()
     values = np.asarray(keys)
     if values.dtype.kind == "O":
         values = pd.Series(values).infer_objects().to_numpy()
@@ -100,8 +130,12 @@ def exchange(
     return Partitions(columns, pieces.lazy).map(join, *shared).persist()
 
 
-def _as_baskets(part: Any, basket: Hashable, item: Hashable) -> Baskets:
-    return as_baskets(part, basket=basket, item=item)
+def _part_baskets(part: Any, options: BasketOptions) -> Baskets:
+    if isinstance(part, pd.DataFrame):
+        named = options.found_in(part.columns).used
+        if options.layout not in (None, "one-hot") or not is_one_hot(part.drop(columns=named)):
+            raise RulekitError(_IN_MEMORY)
+    return make_baskets(part, options)
 
 
 def _with_items(baskets: Baskets, items: list[Any]) -> Baskets:
@@ -110,41 +144,78 @@ def _with_items(baskets: Baskets, items: list[Any]) -> Baskets:
     return replace(baskets, rows=rows, items=items)
 
 
-def _shuffled(frames: Partitions, basket: Hashable, item: Hashable) -> Partitions:
+def _shuffled(frames: Partitions, options: BasketOptions) -> Partitions:
     # Counting the lines would mean reading them twice, so two partitions stand for all.
     first = Partitions(frames.parts[:: -(-len(frames) // 2)], frames.lazy).map(len).gather()
     n_parts = part_count(max(first) * len(frames), len(frames))
-    split = frames.map(_split, basket, item, n_parts).persist()
-    own_items = split.map(itemgetter(-1)).gather()
-    items = sort_labels(chain.from_iterable(own_items))
-    return exchange(split, n_parts, _join, [ids_of(own, items) for own in own_items], items)
+    split = frames.map(_split, options, n_parts).persist()
+    summaries: list[_Summary] = split.map(itemgetter(-1)).gather()
+    notify_lines(sum((summary.told for summary in summaries), LineNotices()))
+    for notice in dict.fromkeys(chain.from_iterable(summary.notices for summary in summaries)):
+        notify(notice)
+
+    # Two partitions may each spell an item in their own way.
+    labels = sort_labels(chain.from_iterable(summary.items for summary in summaries))
+    tidy = dict(zip(labels, tidy_labels(labels, options.no_items), strict=True))
+    items = sort_labels(tidy.values())
+    new_ids = [ids_of(map(tidy.get, summary.items), items) for summary in summaries]
+    hierarchy = options.categories
+    if options.hierarchy is not None and hierarchy is None:
+        pairs = chain.from_iterable((own.hierarchy or {}).items() for own in reversed(summaries))
+        hierarchy = {tidy[item]: category for item, category in pairs}
+    return exchange(split, n_parts, _join, new_ids, items, hierarchy)
 
 
-def _split(frame: pd.DataFrame, basket: Hashable, item: Hashable, n_parts: int) -> tuple[Any, ...]:
-    """Return a piece for each partition, and then the items that their codes stand for."""
-    baskets = _as_baskets(frame, basket, item)
-    keys = pd.Index(baskets.keys)
-    if isinstance(keys, pd.CategoricalIndex):
-        keys = keys.astype(keys.categories.dtype)
-    homes = key_hashes(keys) % np.uint64(n_parts)
+def _split(frame: pd.DataFrame, options: BasketOptions, n_parts: int) -> tuple[Any, ...]:
+    """Return a piece for each partition, and then a summary."""
+    options = options.found_in(frame.columns)
+    if options.layout == "lists" or (options.layout is None and lists_items(frame, options.item)):
+        raise RulekitError(_IN_MEMORY)
+    with collect_notices() as notices:
+        fields, told = gather_lines(frame, options)
+    baskets = Baskets(**fields)
+    homes = key_hashes(fields["keys"]) % np.uint64(n_parts)
     pieces = []
     for home in range(n_parts):
-        positions = np.flatnonzero(homes == home)
-        rows = baskets.rows.take(positions)
-        lengths = rows.lengths.astype(np.min_scalar_type(rows.lengths.max(initial=0)))
-        pieces.append(_Piece(keys[positions], positions.astype(np.int32), lengths, rows.ids))
-    return *pieces, baskets.items
+        positions = np.flatnonzero(homes == home).astype(np.int32)
+        sent = baskets.take(positions)
+        keys = fields["keys"][positions].to_frame(index=False)
+        lengths = sent.rows.lengths.astype(np.min_scalar_type(sent.rows.lengths.max(initial=0)))
+        pieces.append(_Piece(keys, positions, lengths, sent.rows.ids, sent.values, sent.columns))
+    return *pieces, _Summary(baskets.items, fields["hierarchy"], told, notices)
 
 
-def _join(pieces: list[_Piece], new_ids: list[np.ndarray], items: list[Any]) -> Baskets:
+def _join(
+    pieces: list[_Piece], new_ids: list[np.ndarray], items: list[Any], hierarchy: Any
+) -> Baskets:
     ids = np.concatenate([own[piece.codes] for piece, own in zip(pieces, new_ids, strict=True)])
-    first, *others = [piece.keys for piece in pieces if len(piece.keys)] or [pieces[0].keys]
-    numbers, keys = pd.factorize(first.append(others))
-    lengths = np.concatenate([piece.lengths for piece in pieces])
-    rows = group_lines(np.repeat(numbers.astype(np.int32), lengths), len(keys), ids)
+    numbers, keys = number_keys(_stacked(piece.keys for piece in pieces))
+    owners = np.repeat(numbers.astype(np.int32), _stacked(piece.lengths for piece in pieces))
+    values = _stacked(piece.values for piece in pieces)
+    rows, values = group_lines(owners, len(keys), ids, len(items), values)
+    starts = firsts(numbers)
     places = np.concatenate([piece.positions + np.int64(i << 32) for i, piece in enumerate(pieces)])
-    rows = rewrite(rows, np.arange(len(items)), len(items))
-    return Baskets(rows, items, keys=keys, places=places[firsts(numbers)])
+    columns = _stacked(piece.columns for piece in pieces)
+    return Baskets(
+        rows,
+        items,
+        keys=keys,
+        places=places[starts],
+        values=values,
+        columns=None if columns is None else columns.iloc[starts].reset_index(drop=True),
+        hierarchy=hierarchy,
+    )
+
+
+def _stacked(pieces: Iterable[Any]) -> Any:
+    """Put arrays or frames end to end. An empty one has no say in the types; None stays None."""
+    first, *others = pieces
+    if first is None:
+        return None
+    filled = [piece for piece in (first, *others) if len(piece)] or [first]
+    if isinstance(first, pd.DataFrame):
+        return pd.concat(filled, ignore_index=True)
+    return np.concatenate(filled)
 
 
 def _last_place(baskets: Baskets) -> int:
@@ -154,12 +225,16 @@ def _last_place(baskets: Baskets) -> int:
 def _send_home(baskets: Baskets, n_homes: int) -> list[Baskets]:
     assert baskets.places is not None
     ends = np.searchsorted(baskets.places >> 32, np.arange(n_homes + 1)).tolist()
-    runs = map(slice, ends, ends[1:])
-    return [
-        Baskets(baskets.rows.span(run), baskets.items, places=baskets.places[run]) for run in runs
-    ]
+    keyless = replace(baskets, keys=None)
+    return [keyless.take(np.arange(start, stop)) for start, stop in pairwise(ends)]
 
 
-def _in_order(pieces: list[Any]) -> Baskets:
-    order = np.argsort(np.concatenate([piece.places for piece in pieces]), kind="stable")
-    return Baskets(Ragged.concat(piece.rows for piece in pieces).take(order), pieces[0].items)
+def _in_order(pieces: list[Baskets]) -> Baskets:
+    whole = replace(
+        pieces[0],
+        rows=Ragged.concat(piece.rows for piece in pieces),
+        places=None,
+        values=_stacked(piece.values for piece in pieces),
+        columns=_stacked(piece.columns for piece in pieces),
+    )
+    return whole.take(np.argsort(_stacked(piece.places for piece in pieces), kind="stable"))

@@ -3,6 +3,7 @@
 import typer
 
 from rulekit.cli import apply, bins, report, rules, tree
+from rulekit.cli.options import Subcommand
 
 app = typer.Typer(
     help="Find the few rules in a table or a basket file that are worth acting on.",
@@ -12,7 +13,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (report.report, rules.rules, tree.tree, bins.bins, apply.apply):
-    app.command()(command)
+    app.command(cls=Subcommand)(command)
 
 
 def main() -> None:

@@ -78,7 +78,7 @@ def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tup
     from rulekit.text.meanings import Style
 
     if isinstance(rules.vocabulary, Items):
-        return replace(source, baskets=True).read(), {}
+        return replace(source, baskets=True, carts=True).read(), {}
     if source.holds_baskets:
         raise RulekitError("These rules are about a table. Leave out --baskets, --basket, --item.")
     ids = {*rules.antecedents.ids.tolist(), *(rules.consequents.ids.tolist() if recount else ())}

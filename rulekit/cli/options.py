@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from rulekit.core.errors import RulekitError
 
@@ -43,3 +44,14 @@ def sql_options(dialect: str | None, stored: str | None, *paths: Path | None) ->
 
 def is_sql(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() == ".sql"
+
+
+class Subcommand(TyperCommand):
+    """Refuses an option that takes one value and is given twice, where Typer keeps the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option in given:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", 0)):
+                ctx.fail(f"{option.opts[0]} takes one value, but was given twice. Give it once.")
+        return super().parse_args(ctx, args)

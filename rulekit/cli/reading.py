@@ -2,16 +2,19 @@
 
 import functools
 import inspect
+import io
 import os
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from typer import Option
 
 from rulekit.cli.options import File
 from rulekit.core.errors import RulekitError
+from rulekit.core.notices import notify
 
 _CONNECT_SECONDS = 10
 
@@ -22,8 +25,28 @@ class Source:
 
     file: File
     baskets: Annotated[bool, Option("--baskets", help="FILE holds baskets, not a table.")] = False
-    basket: Annotated[str | None, Option(help="Long format: the column of basket numbers.")] = None
-    item: Annotated[str | None, Option(help="Long format: the column of items.")] = None
+    basket_layout: Annotated[
+        str | None, Option("--layout", help="rows, id-rows, lists, one-hot, long or table.")
+    ] = None
+    basket: Annotated[
+        list[str] | None, Option(help="The column that names the basket. Repeat it for several.")
+    ] = None
+    item: Annotated[str | None, Option(help="The column of items.")] = None
+    quantity: Annotated[
+        str | None, Option(help="The column of quantities; lines of 0 or less are left out.")
+    ] = None
+    keep_returns: Annotated[
+        bool, Option("--keep-returns", help="Count lines with a quantity of 0 or less too.")
+    ] = False
+    value: Annotated[str | None, Option(help="The column of each line's revenue or margin.")] = None
+    price: Annotated[str | None, Option(help="The column of what one unit is worth.")] = None
+    basket_column: Annotated[
+        list[str] | None, Option(help="A column that describes the whole basket. Repeatable.")
+    ] = None
+    hierarchy: Annotated[str | None, Option(help="The column of the items' categories.")] = None
+    placeholder: Annotated[
+        list[str] | None, Option(help="A word for no item, in place of NONE and such. Repeatable.")
+    ] = None
     keep_empty: Annotated[
         bool, Option("--keep-empty", help="Count an empty line as an empty basket.")
     ] = False
@@ -47,11 +70,52 @@ class Source:
     # From the subcommand's own options, where it has them.
     numeric: tuple[str, ...] = field(default=(), kw_only=True)
     categorical: tuple[str, ...] = field(default=(), kw_only=True)
+    carts: bool = field(default=False, kw_only=True)  # rules are applied to them, not sought
     connections: ExitStack = field(default_factory=ExitStack, kw_only=True, compare=False)
 
     @property
     def holds_baskets(self) -> bool:
-        return self.baskets or self.basket is not None or self.item is not None
+        names = ("basket", "item", "quantity", "value", "price", "basket_column", "hierarchy")
+        flags = (self.baskets, self.keep_returns, self.keep_empty, self.placeholder)
+        given = any((*self._options(*names).values(), *flags))
+        if self.basket_layout != "table":
+            return given or self.basket_layout is not None
+        if given:
+            raise RulekitError("--layout table takes none of the options for baskets.")
+        return False
+
+    @property
+    def basket_options(self) -> Any:
+        from rulekit.baskets.options import BasketOptions
+
+        if self.keep_returns and self.quantity is not None:
+            raise RulekitError(
+                "--quantity leaves returns out. Give it or --keep-returns, not both."
+            )
+        return BasketOptions(
+            layout=self.basket_layout,
+            basket=self.basket or None,
+            quantity=False if self.keep_returns else self.quantity,
+            columns=self.basket_column or None,
+            placeholders=self.placeholder or None,
+            **self._options("item", "value", "price", "hierarchy", "keep_empty"),
+        )
+
+    def recognised(self) -> "Source":
+        """Take FILE for baskets if no option says what it holds, and it plainly holds those."""
+        from rulekit.read.baskets import holds_baskets
+
+        for_table = self.basket_layout or self.numeric or self.categorical or self.missing
+        if self.holds_baskets or for_table or self.is_many:
+            return self
+        if self.file == "-":  # it is read twice
+            sys.stdin = io.TextIOWrapper(io.BytesIO(sys.stdin.buffer.read()))
+        found = holds_baskets(self.file, self.layout)
+        if self.file == "-":
+            sys.stdin.buffer.seek(0)
+        if found:
+            notify("Took the file for baskets; --layout table reads it as a table.")
+        return replace(self, baskets=found)
 
     @property
     def missing_values(self) -> dict[str | None, list[str]]:
@@ -85,12 +149,17 @@ class Source:
         """Return a DataFrame or Baskets; for many files, a Dask frame or partitions of baskets."""
         import rulekit as rk
 
+        if self.holds_baskets and self.missing:
+            raise RulekitError("--missing is for tables. For baskets, use --placeholder.")
         if self.is_many:
             return self._read_many()
         options = self._options("sep", "encoding", "sheet", "header_row")
         if self.holds_baskets:
-            options |= self._options("basket", "item", "keep_empty")
-            return rk.read_baskets(self.file, **options)
+            from rulekit.read.baskets import file_baskets
+            from rulekit.text.meanings import Style
+
+            style = Style(self.decimal, self.dayfirst)
+            return file_baskets(self.file, self.basket_options, self.layout, style, self.carts)
         options |= self._options("decimal", "dayfirst", "numeric", "categorical")
         return rk.read_table(self.file, missing=self.missing_values, **options)
 
@@ -103,7 +172,7 @@ class Source:
 
         if self.file == "-":
             raise RulekitError("A cluster cannot read standard input. Give files that it can open.")
-        if self.holds_baskets and self.basket is None and self.item is None:
+        if self.holds_baskets and not self.basket_options.is_long:
             raise RulekitError(
                 "Baskets in many files, or on a cluster, must have a line for each item. "
                 "Name the two columns with --basket and --item."
@@ -111,15 +180,15 @@ class Source:
         if self.scheduler is not None:
             self._connect(self.scheduler)
         paths = list(map(os.path.abspath, self.paths))
+        style = Style(self.decimal, self.dayfirst)
         if not self.holds_baskets:
-            style = Style(self.decimal, self.dayfirst)
             return read_many_tables(
                 paths, self.layout, style, self.numeric, self.categorical, self.missing_values
             )
         from rulekit.baskets.parts import basket_partitions
 
-        lines = read_many_lines(paths, self.layout, self.basket, self.item)
-        return basket_partitions(lines, *lines.columns)
+        lines = read_many_lines(paths, self.layout, self.basket_options, style)
+        return basket_partitions(lines, **vars(self.basket_options))
 
     def _connect(self, address: str) -> None:
         from rulekit.read.many_files import require_dask

@@ -57,6 +57,7 @@ def report(
         if rules is not None and shortlist is not None and rules.resolve() == shortlist.resolve():
             raise RulekitError("--rules and --shortlist name the same file. Give each its own.")
         sql = options.sql_options(dialect, stored, rules, shortlist)
+        source = source.recognised() if target is None else source
         data = source.read()
         if target is None and not source.holds_baskets:
             raise RulekitError(

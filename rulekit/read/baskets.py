@@ -1,109 +1,174 @@
 """Reading baskets from a file."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.baskets.baskets import Baskets, as_baskets, from_entries
-from rulekit.core.errors import RulekitError, find_name
+from rulekit.baskets.baskets import Baskets, check_outcome, from_cells, make_baskets, wide_baskets
+from rulekit.baskets.items import is_bracketed
+from rulekit.baskets.layouts import MANY_ROWS, BasketLayout, find_layout, sample_positions
+from rulekit.baskets.options import BasketOptions, ColumnNames, Hierarchy
+from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import PathLike
-from rulekit.core.notices import counted, notify, recorded
-from rulekit.read import basket_layouts
-from rulekit.read.delimited import find_separator, split_rows
-from rulekit.read.grids import ReadOptions, rows_grid
-from rulekit.read.opening import STDIN, as_path, file_format, read_utf8
-from rulekit.read.tables import Columns, arrow_columns, as_series, read_columns
+from rulekit.core.id_lists import id_counts
+from rulekit.core.notices import collect_notices, counted, notify, notify_grouped, recorded
+from rulekit.core.ragged import Ragged
+from rulekit.read.delimited import NO_SEPARATOR, as_columns, find_separator, split_rows
+from rulekit.read.grids import ReadOptions
+from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
+from rulekit.read.tables import Columns, as_series, read_columns, typed_frame
 from rulekit.read.workbooks import sheet_rows
 from rulekit.text.arrays import cleaned, matches
+from rulekit.text.meanings import Style
 
 _REMARKS = re.compile(rb"(?:[#%] [^\r\n]*[\r\n]+)+")
+_HEAD_BYTES = 2**18
 
 
 def read_baskets(
     path: PathLike,
     *,
-    basket: Hashable | None = None,
-    item: Hashable | None = None,
+    layout: str | None = None,
+    basket: ColumnNames = None,
+    item: Hashable = None,
+    quantity: Hashable = None,
+    value: Hashable = None,
+    price: Hashable = None,
+    columns: ColumnNames = None,
+    hierarchy: Hierarchy = None,
+    placeholders: Collection[Any] | None = None,
+    keep_empty: bool = False,
     sep: str | None = None,
     encoding: str = "utf-8-sig",
     sheet: str | int | None = None,
     header_row: int | None = None,
-    keep_empty: bool = False,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
 ) -> Baskets:
-    r"""Read a file of one basket a line, a one-hot table, or a long table; ``"-"`` is stdin.
+    r"""Read baskets from delimited text, Excel, Parquet or ARFF, compressed or not.
 
-    A long table has a line for each item of each basket, in the columns ``basket`` and ``item``.
-    Empty lines between baskets are skipped, unless ``keep_empty`` counts them as empty baskets.
-    The other options are those of :func:`read_table`.
+    Parameters
+    ----------
+    path
+        The file, or ``"-"`` for standard input.
+    layout, basket, item, quantity, value, price, columns, hierarchy, placeholders
+        How the file holds its baskets, as for :func:`as_baskets`.
+    keep_empty
+        Count an empty line between baskets as an empty basket, and likewise a basket of a long
+        table that has only returns or placeholders.
+    sep, encoding, sheet, header_row
+        Where the cells are, as for :func:`read_table`. With ``header_row=0`` no line is a header.
+    decimal, dayfirst
+        How ``value``, ``price`` and ``columns`` are written, as for :func:`read_table`.
 
+    Returns
+    -------
+    Baskets
+        The baskets, with what was decided or left out in their ``notices``.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("sales.csv").write_text("tea,jam\nwhole milk\n")
     >>> [sorted(basket) for basket in read_baskets("sales.csv")]
     [['jam', 'tea'], ['whole milk']]
     """
-    path, layout = as_path(path), ReadOptions(encoding, sep, sheet, header_row, keep_empty)
+    options = BasketOptions(
+        layout, basket, item, quantity, value, price, columns, hierarchy, placeholders, keep_empty
+    )
+    cells = ReadOptions(encoding, sep, sheet, header_row)
+    return file_baskets(path, options, cells, Style(decimal, dayfirst))
+
+
+def file_baskets(
+    path: PathLike, options: BasketOptions, cells: ReadOptions, style: Style, carts: bool = False
+) -> Baskets:
+    """Do the work of :func:`read_baskets`. ``carts`` may each hold a single item."""
+    path = as_path(path)
     with recorded() as notices:
-        if basket is not None or item is not None:
-            lines = long_table(read_columns(path, layout), basket, item)
-            _report_blank_items(lines.iloc[:, 1])
-            baskets = as_baskets(lines, basket=lines.columns[0], item=lines.columns[1])
-        elif file_format(path) in ("parquet", "arff"):
-            baskets = _from_typed(read_columns(path, layout))
+        if options.used or file_format(path) in ("parquet", "arff"):
+            columns = read_columns(path, cells)
+            baskets = make_baskets(named_frame(columns, options, style), options)
         else:
-            baskets = _from_lines(path, layout)
+            baskets = _from_lines(path, options, cells)
+        if not baskets.items:
+            where = "file" if options.item is None else f"column {options.item!r}"
+            raise RulekitError(f"The {where} has no items. Check the export that wrote it.")
+        if not carts:
+            check_outcome(baskets, options)
     return replace(baskets, notices=tuple(notices), source=None if path == STDIN else path)
 
 
-def long_table(columns: Columns, basket: Hashable | None, item: Hashable | None) -> pd.DataFrame:
-    """Keep the two columns of a long table; their text stays text."""
-    names = [find_name(name, columns, "column") for name in (basket, item) if name is not None]
-    if len(set(names)) < 2:
-        raise RulekitError(
-            "basket= and item= (--basket, --item) go together: they name two different columns "
-            "of a table that has a line for each item of each basket."
-        )
-    return pd.DataFrame({name: _stripped(columns[name]) for name in names}, copy=False)
+def named_frame(
+    columns: Columns, options: BasketOptions, style: Style, whole: bool = True
+) -> pd.DataFrame:
+    """Keep the columns that are needed. Keys and items stay text, and amounts become numbers.
+
+    The columns that describe a basket get their types here only if this is the ``whole`` table.
+    """
+    found = options.found_in(columns)
+    kept = {name: columns[name] for name in (found.used if options.is_long else columns)}
+    frame = pd.DataFrame({name: _stripped(column) for name, column in kept.items()}, copy=False)
+    names = [*found.amount_names, *(found.column_names if whole else ())]
+    if open_columns := {name: kept[name] for name in names if name != found.item}:
+        typed, meanings = typed_frame(open_columns, style, found.amount_names)
+        notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
+        frame[list(typed)] = typed
+    return frame
 
 
 def _stripped(column: pa.ChunkedArray | pd.Series) -> pd.Series:
     return column if isinstance(column, pd.Series) else as_series(cleaned(column))
 
 
-def _report_blank_items(items: pd.Series) -> None:
-    if items.isna().all():
-        raise RulekitError(f"The column {items.name!r} has no items. Name another with item=.")
-    if blank := int(items.isna().sum()):
-        notify(f"Found no item in {items.name!r} on {counted(blank, 'line')}; the baskets count.")
+def holds_baskets(path: PathLike, cells: ReadOptions) -> bool:
+    """Tell from its start whether a file plainly holds baskets, and not a table of attributes."""
+    path = as_path(path)
+    if file_format(path) in ("parquet", "arff"):
+        return False  # these are frames already, and are judged as such
+    try:
+        with collect_notices():
+            rows, numbered = _rows_of(path, cells, BasketOptions(), whole=False)
+            return numbered or _layout_of(rows, None, cells).unmistakable
+    except (RulekitError, UnicodeError, LookupError):
+        return False  # reading it as a table will name the fault
 
 
-def _from_lines(path: str, layout: ReadOptions) -> Baskets:
-    fimi = False
+def _rows_of(
+    path: str, cells: ReadOptions, options: BasketOptions, whole: bool = True
+) -> tuple[pa.LargeListArray, bool]:
+    """Split a file into rows of cells; also tell whether it is numbers with spaces between."""
     if file_format(path) == "excel":
-        rows = sheet_rows(path, layout.sheet)
+        rows = sheet_rows(path, cells.sheet)
     else:
-        layout.refuse_sheet(path)
-        data = read_utf8(path, layout.encoding)
-        if layout.header_row is None and (remarks := _REMARKS.match(data)):
+        cells.refuse_sheet(path)
+        data = read_utf8(path, cells.encoding) if whole else _head(path, cells.encoding)
+        if cells.header_row is None and (remarks := _REMARKS.match(data)):
             notify(f"Skipped the remarks from {remarks[0].splitlines()[0].decode()!r}.")
             data = data[remarks.end() :]
-        fimi = layout.sep in (None, " ") and _is_fimi(data)
-        data, sep = find_separator(data, " " if fimi else layout.sep, ragged=True)
-        rows = split_rows(data, sep)
-    if not fimi and basket_layouts.is_one_hot(rows, layout):
-        return basket_layouts.one_hot_baskets(arrow_columns(rows_grid(rows, layout)))
-    if layout.header_row is None and not fimi:
-        rows = basket_layouts.basket_rows(rows, layout.keep_empty)
-    else:
-        rows = rows[layout.rows_to_header :]
-    baskets = _from_rows(rows, fimi, layout.keep_empty)
-    if baskets.rows.lengths.max() == 1 and layout.sep is None and not fimi:
-        notify("Each line holds a single item; sep= (--sep) names another separator, such as ' '.")
-    return baskets
+        if cells.sep in (None, " ") and options.layout in (None, "rows") and _is_fimi(data):
+            return split_rows(data, " "), whole or b" " in data.strip()
+        if is_bracketed(re.split(rb"[\r\n]", data[-_HEAD_BYTES:])[-1].decode(errors="ignore")):
+            return split_rows(data, NO_SEPARATOR), False  # its commas part items, not columns
+        rows = split_rows(*find_separator(data, cells.sep, ragged=True))
+    if options.layout in (None, "id-rows", "one-hot") and _are_whole_lines(rows):
+        notify("Each line is in a single cell, which was split; layout='rows' keeps it whole.")
+        data = "\n".join(row[0] if row else "" for row in rows.to_pylist()).encode()
+        rows = split_rows(*find_separator(data, cells.sep, ragged=True))
+    return rows, False
+
+
+def _head(path: str, encoding: str) -> bytes:
+    with opened(path) as stream:
+        start = stream.read(_HEAD_BYTES)
+    text = start.decode(encoding, "ignore")
+    return (text if len(start) < _HEAD_BYTES else text.rpartition("\n")[0]).rstrip().encode()
 
 
 def _is_fimi(data: bytes) -> bool:
@@ -112,18 +177,72 @@ def _is_fimi(data: bytes) -> bool:
     return digits_only and (b" " in data or b"\t" not in data)
 
 
-def _from_rows(rows: pa.LargeListArray, numbered: bool, keep_empty: bool) -> Baskets:
+def _are_whole_lines(rows: pa.LargeListArray) -> bool:
+    """Tell whether each line was quoted whole, or pasted into a sheet's first column."""
+    if np.diff(rows.offsets).max(initial=0) > 1:
+        return False
+    return 10 * matches(rows.flatten(), r"^[^\[({].*[,;|\t]").sum() > len(rows)
+
+
+def _layout_of(rows: pa.LargeListArray, given: str | None, cells: ReadOptions) -> BasketLayout:
+    above = max(cells.rows_to_header - 1, 0)
+    below = rows[above:]
+    sample = below.take(sample_positions(len(below), len(rows.values) / max(len(rows), 1)))
+    return find_layout([[]] * above + sample.to_pylist(), given, cells.header_row)
+
+
+def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Baskets:
+    rows, numbered = _rows_of(path, cells, options)
+    layout = BasketLayout("rows", cells.rows_to_header)
+    if not numbered:
+        layout = _layout_of(rows, options.layout, cells)
+    if layout.kind == "table":
+        raise layout.refusal()
+    skipped = rows[: layout.start - (layout.names is not None and layout.kind != "rows")]
+    if cells.header_row is None and (words := list(filter(None, skipped.flatten().to_pylist()))):
+        _tell_skipped(words)
+    rows = rows[layout.start :]
+    if layout.kind == "rows":
+        baskets = _from_rows(rows, layout, options, numbered)
+        filled = baskets.rows.lengths > 0
+    else:
+        width = max(int(np.diff(rows.offsets).max()), len(layout.names or ()))
+        frame = pd.DataFrame(dict(enumerate(map(_stripped, as_columns(rows, width)))))
+        if layout.names is not None:
+            frame.columns = [*layout.names, *[""] * width][:width]
+        baskets = wide_baskets(frame, layout, options)
+        filled = frame.notna().any(axis=1).to_numpy()[: len(baskets)]
+    if layout.kind != "rows" or layout.others or layout.padding:
+        layout.announce()
+    baskets = _without_empty_lines(baskets, np.flatnonzero(filled), options.keep_empty)
+    if layout.kind != "one-hot" and not (numbered or layout.others or layout.names):
+        baskets = baskets if cells.header_row is not None else _without_titles(baskets)
+    return replace(baskets, hierarchy=options.categories)
+
+
+def _tell_skipped(words: list[Any]) -> None:
+    notify(f"Skipped the heading {listed(words, 2)}; header_row=0 (--header-row 0) keeps it.")
+
+
+def _from_rows(
+    rows: pa.LargeListArray, layout: BasketLayout, options: BasketOptions, numbered: bool
+) -> Baskets:
+    keys = None
+    if layout.others:
+        keys = pd.Index(_stripped(as_columns(rows, 1)[0]))
+        rows = pc.list_slice(rows, len(layout.others))
     encoded = rows.flatten().dictionary_encode()
-    labels = cleaned(encoded.dictionary)
-    if numbered and matches(labels.drop_null(), r"^(0|[1-9]\d{0,17})$").all():
-        labels = labels.cast(pa.int64())
+    labels = pc.utf8_trim_whitespace(encoded.dictionary)
+    if numbered and matches(labels, r"^(0|[1-9]\d{0,17})?$").all():
+        labels = cleaned(labels).cast(pa.int64())
     offsets = np.asarray(rows.offsets)
-    baskets = from_entries(offsets - offsets[0], labels.dictionary_encode().take(encoded.indices))
-    if pc.any(pc.equal(pc.utf8_trim_whitespace(encoded.dictionary), "?")).as_py():
-        notify("Took '?' for a missing item.")
-    filled = np.flatnonzero(baskets.rows.lengths)
+    codes = Ragged(offsets - offsets[0], np.array(encoded.indices, np.int32))
+    return replace(from_cells(codes, labels.to_pylist(), options, layout.padding), keys=keys)
+
+
+def _without_empty_lines(baskets: Baskets, filled: np.ndarray, keep_empty: bool) -> Baskets:
     if not len(filled):
-        raise RulekitError("The file has no items. Check the export that wrote it.")
+        return baskets
     between = np.arange(filled[0], filled[-1] + 1)
     if len(between) > len(filled) and not keep_empty:
         notify(
@@ -134,14 +253,18 @@ def _from_rows(rows: pa.LargeListArray, numbered: bool, keep_empty: bool) -> Bas
     return baskets if len(kept) == len(baskets) else baskets.take(kept)
 
 
-def _from_typed(columns: Columns) -> Baskets:
-    """Read a column of lists, or else a one-hot table."""
-    lists = [
-        column
-        for column in columns.values()
-        if isinstance(column, pd.Series)
-        and any(map(pd.api.types.is_list_like, column.dropna()[:1]))
-    ]
-    if len(lists) == 1:
-        return as_baskets(pa.array(lists[0], from_pandas=True))
-    return basket_layouts.one_hot_baskets(columns)
+def _without_titles(baskets: Baskets) -> Baskets:
+    """Drop first lines that share no item with any other, where hardly another basket does so."""
+    rows, counts = baskets.rows, id_counts(baskets.rows, len(baskets.items))
+    if len(rows) <= MANY_ROWS or (counts[rows[0]] > 1).any():
+        return baskets
+    shared = np.bincount(rows.owners, counts[rows.ids] > 1, len(rows)) > 0
+    n_titles = int(shared.argmax())
+    strangers = (~shared & (rows.lengths > 0))[n_titles:].sum()
+    if not 0 < n_titles <= 3 or 100 * strangers > len(rows):
+        return baskets
+    _tell_skipped([baskets.items[i] for i in rows.ids[: rows.offsets[n_titles]]])
+    kept = rows.take(np.arange(n_titles, len(rows)))
+    present = id_counts(kept, len(counts)) > 0
+    items = [item for item, is_present in zip(baskets.items, present, strict=True) if is_present]
+    return Baskets(kept.renamed(np.cumsum(present) - 1), items)

@@ -14,11 +14,12 @@ from uuid import uuid4
 import pandas as pd
 import pyarrow as pa
 
+from rulekit.baskets.options import BasketOptions
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.frames import find_columns
 from rulekit.core.notices import collect_notices, counted, notify, public
 from rulekit.core.partitions import Partitions
-from rulekit.read.baskets import long_table
+from rulekit.read.baskets import named_frame
 from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import NoRows, file_format
 from rulekit.read.parquet_parts import Reader, parquet_readers
@@ -92,12 +93,12 @@ def read_many_tables(
 
 
 def read_many_lines(
-    paths: list[str], options: ReadOptions, basket: Hashable | None, item: Hashable | None
+    paths: list[str], options: ReadOptions, baskets: BasketOptions, given: Style
 ) -> Any:
-    """Return a Dask frame of two columns, the basket and the item, from long tables."""
-    readers, surveyed = _readers(paths, options, [basket, item])
+    """Return a Dask frame of the columns of long tables that ``baskets`` needs."""
+    readers, surveyed = _readers(paths, options, lambda names: baskets.found_in(names).used)
     meta = _Digest.of_all(surveyed).meta
-    return _frame(readers, partial(long_table, basket=basket, item=item), meta)
+    return _frame(readers, partial(named_frame, options=baskets, style=given, whole=False), meta)
 
 
 def require_dask() -> None:
@@ -109,7 +110,7 @@ def require_dask() -> None:
 
 
 def _readers(
-    paths: list[str], options: ReadOptions, only: list[Hashable | None] | None = None
+    paths: list[str], options: ReadOptions, only: Callable[[list[str]], list[str]] | None = None
 ) -> tuple[list[Reader], list[Reader]]:
     """Return a reader for each part, and those that a first pass must call."""
     require_dask()

@@ -1,13 +1,13 @@
 """Cutting Parquet files into parts of a size that a worker can hold, all with one schema."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.errors import RulekitError
 from rulekit.read.tables import Columns, arrow_columns, is_text
 
 Reader = Callable[[], Columns]
@@ -16,11 +16,11 @@ _PART_CELLS = 10_000_000
 
 
 def parquet_readers(
-    paths: list[str], only: list[Hashable | None] | None
+    paths: list[str], only: Callable[[list[str]], list[str]] | None
 ) -> tuple[list[Reader], list[Reader]]:
     """Return a reader for each part, and those of a first pass, which needs only the text.
 
-    Folders such as ``year=2024`` give a column. With ``only``, just those columns are read.
+    Folders such as ``year=2024`` give a column. ``only`` picks the columns to read.
     """
     from pyarrow import dataset
 
@@ -32,8 +32,7 @@ def parquet_readers(
         schema = pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
     except (pa.ArrowException, OSError) as error:
         raise RulekitError(f"Cannot read the Parquet files as one table: {error}") from error
-    wanted = [find_name(name, schema.names, "column") for name in only or () if name is not None]
-    names = list(dict.fromkeys(wanted)) or schema.names
+    names = only(schema.names) if only else schema.names
     most_rows = _PART_CELLS // max(len(names), 4)
     parts = [part for fragment in fragments for part in _cut(fragment, most_rows)]
     if not parts:

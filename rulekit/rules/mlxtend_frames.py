@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import as_baskets
+from rulekit.baskets.baskets import from_lists
 from rulekit.core.errors import RulekitError, check_whole, listed
 from rulekit.core.id_lists import list_numbers, sorted_within
 from rulekit.core.ragged import Ragged, firsts
@@ -140,7 +140,7 @@ def from_mlxtend(frame: pd.DataFrame, n_rows: int) -> BaseRules:
         raise RulekitError(
             f"The frame has no column {listed(absent)}. Pass what association_rules() returned."
         )
-    sides = as_baskets([*frame["antecedents"], *frame["consequents"]])
+    sides = from_lists([*frame["antecedents"], *frame["consequents"]])
     lists, n = sorted_within(sides.rows, len(sides.items)), len(frame)
     n_antecedent, n_consequent, n_both = _counts(frame[_SUPPORTS].to_numpy(np.float64).T, n_rows)
     return BaseRules(

@@ -49,7 +49,7 @@ def test_a_header_or_a_remark_is_no_basket(top, write):
         ("01 1\n2\n", {}, [["01", "1"], ["2"]]),
         ("whole milk\nrye bread\n", {}, [["whole milk"], ["rye bread"]]),
         ("a b\nb  c\n", {"sep": " "}, [["a", "b"], ["b", "c"]]),
-        ('"jam, red",tea\nNone,NA\n', {}, [["jam, red", "tea"], ["NA", "None"]]),
+        ('"jam, red",tea\nNone,NA\n', {"placeholders": []}, [["jam, red", "tea"], ["NA", "None"]]),
         ("jam, red;tea\n" + "tea;bun\n" * 2, {}, [["jam, red", "tea"], *[["bun", "tea"]] * 2]),
         ("tea\n" * 200 + "tea,jam\n", {}, [["tea"]] * 200 + [["jam", "tea"]]),
         ("a,b\nc,d\n" * 30, {}, [["a", "b"], ["c", "d"]] * 30),
@@ -67,7 +67,9 @@ def test_items_keep_their_meaning(text, options, expected, write):
 def test_a_title_right_above_the_baskets_is_told_from_an_item(write):
     titled = rk.read_baskets(write("Sales of March 2024\n" + LINES * 10))
     assert lists(titled) == BASKETS * 10 and "Sales of March 2024" in titled.notices[0]
-    assert len(rk.read_baskets(write("rye bread\n" + LINES * 10))) == 31
+    assert len(rk.read_baskets(write("Sales\n" + LINES * 10))) == 30
+    assert len(rk.read_baskets(write("rye bread\n" + LINES * 10), header_row=0)) == 31
+    assert len(rk.read_baskets(write("rye bread\n" + LINES * 10 + "soap\n"))) == 32
     assert len(rk.read_baskets(write("red rye bread\n" + LINES * 200 + "red rye bread"))) == 602
 
 
@@ -87,8 +89,8 @@ def test_a_long_table_reads_only_its_two_columns(write, tmp_path):
 
 
 def test_blanks_in_a_long_table_are_told(write):
-    baskets = rk.read_baskets(write("b,i\n1,tea\n2,\n,jam\n"), basket="b", item="i")
-    assert lists(baskets) == [["tea"], []] and len(baskets.notices) == 2
+    baskets = rk.read_baskets(write("b,i\n1,tea\n1,bun\n2,\n,jam\n"), basket="b", item="i")
+    assert lists(baskets) == [["bun", "tea"], []] and len(baskets.notices) == 2
 
 
 @pytest.mark.parametrize(
@@ -98,7 +100,6 @@ def test_blanks_in_a_long_table_are_told(write):
         "Sales\n\n" + LONG,
         "Bon;Ware\n1;Tee\n1;Brot\n2;Tee\n",
         "".join(f"{n // 3},{'abc'[n % 3]}{'abc'[n % 2]}\n" for n in range(60)),
-        'TID,items\n1,"tea,jam"\n2,tea\n',
     ],
 )
 def test_a_table_is_not_taken_for_one_basket_a_line(text, write):

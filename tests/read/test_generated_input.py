@@ -69,7 +69,9 @@ def test_a_written_table_reads_back(folder, rows, sep, end, title, marks):
     end=st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_written_baskets_read_back(folder, baskets, sep, end):
-    read = rk.read_baskets(saved(folder, baskets, sep, end), sep=sep)
+    read = rk.read_baskets(
+        saved(folder, baskets, sep, end), sep=sep, layout="rows", placeholders=[]
+    )
     assert list(map(sorted, read)) == [sorted(set(basket)) for basket in baskets]
 
 

@@ -14,12 +14,14 @@ from typer.testing import CliRunner
 
 import rulekit as rk
 from rulekit import cli
+from rulekit.baskets.options import BasketOptions
 from rulekit.cli.options import Categorical, Ignore
 from rulekit.cli.reading import Source, reads_file
 from rulekit.discretize.targets import find_target
 from rulekit.read.grids import ReadOptions
 from rulekit.read.many_files import read_many_lines
 from rulekit.table.roles import assign_roles
+from rulekit.text.meanings import Style
 
 HEADER = "n;fee;day;zip;kind;paid\n"
 # The first part alone would get other types: whole numbers, ambiguous fees and dates, no codes.
@@ -56,7 +58,8 @@ def test_parquet_files_get_one_schema_and_their_folders_give_a_column(tmp_path):
 
 
 def test_long_tables_keep_their_text(folder):
-    lines = read_many_lines(Source(str(folder)).paths, ReadOptions(), "ZIP", "kind")
+    named = BasketOptions(basket="ZIP", item="kind")
+    lines = read_many_lines(Source(str(folder)).paths, ReadOptions(), named, Style())
     assert computed(lines).fillna("").to_numpy().tolist() == [
         ["123", "a"], ["456", ""], ["007", "b"], ["456", "a"]
     ]  # fmt: skip
