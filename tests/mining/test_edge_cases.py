@@ -58,7 +58,7 @@ def test_bad_support(support):
         ({"min_count": 1, "min_confidence": 80}, "min_confidence must be"),
         ({"min_count": 1, "consequent": "jamm"}, "Did you mean 'jam'"),
         ({"min_count": 1, "consequent": {"a": 1}}, "for tables"),
-        ({"min_count": 1, "basket": "order"}, "go together"),
+        ({"min_count": 1, "basket": "order"}, "are for a table"),
         ({"min_count": 1, "weights": [1, 2]}, "one for each"),
     ],
 )
