@@ -12,7 +12,6 @@ from rulekit.core.files import check_output
 from rulekit.core.limits import MAX_RESULTS
 
 _TOP_BY_DEFAULT = 20
-_SHOWN = ["antecedent", "consequent", "n_both", "support", "confidence", "lift", "extra_cases"]
 _Names = list[str] | None
 
 
@@ -51,7 +50,15 @@ def rules(
     ranges: Annotated[
         bool, Option("--ranges", help="Also join neighbouring intervals, as in age >= 45.")
     ] = False,
-    weights: Annotated[str | None, Option(help="A table's column of row weights.")] = None,
+    direction: Annotated[
+        str | None, Option(help="Find where the mean of the THEN column is high, or low.")
+    ] = None,
+    weights: Annotated[
+        str | None, Option(help="A column of how much each row matters. It adds no evidence.")
+    ] = None,
+    counts: Annotated[
+        str | None, Option(help="A column of how many real rows each row stands for.")
+    ] = None,
     ignore: Ignore = None,
     numeric: Numeric = None,
     categorical: Categorical = None,
@@ -67,6 +74,7 @@ def rules(
     from rulekit.export.spreadsheets import suffix_of
     from rulekit.mining.association import association_rules
     from rulekit.report.terminal import print_table
+    from rulekit.rules.base import main_columns, size_text
     from rulekit.rules.ruleset import SUFFIXES
 
     with running():
@@ -78,7 +86,7 @@ def rules(
         if min_support is None and min_count is None and top_k is None:
             top_k, productive = max(show, _TOP_BY_DEFAULT), True
         found = association_rules(
-            _read(source, ignore or [], categorical or [], weights),
+            _read(source, ignore or [], categorical or [], weights or counts),
             min_support,
             min_count=min_count,
             min_confidence=min_confidence,
@@ -97,10 +105,13 @@ def rules(
             by=by,
             productive=productive,
             kind=kind,
+            direction=direction,
             weights=weights,
+            counts=counts,
             ranges=ranges,
             max_results=max_results,
         )
+        by = "excess" if direction else by
         order = found.order(by)
         if output:
             found[order].write(output, *source.paths, **sql)
@@ -110,17 +121,15 @@ def rules(
         print(found.reason)
     else:
         among = "" if top_k else f" of {len(found):,}"
-        print(
-            f"The best {min(show, len(found)):,}{among} rules by {by}, on {found.n_rows:,} rows\n"
-        )
-        print_table(found[order[:show]].to_frame()[_SHOWN])
+        print(f"The best {min(show, len(found)):,}{among} rules by {by}, on {size_text(found)}\n")
+        print_table(main_columns(found[order[:show]]))
 
 
 def _read(source: Source, ignore: list[str], categorical: list[str], weights: str | None) -> Any:
     if source.holds_baskets:
         if ignore or categorical or weights:
             raise RulekitError(
-                "--ignore, --categorical and --weights are for tables. "
+                "--ignore, --categorical, --weights and --counts are for tables. "
                 "To leave an item out, use --antecedent-lacks and --consequent-lacks."
             )
         return source.read()

@@ -10,6 +10,8 @@ from functools import partial, reduce
 from operator import add
 from typing import Any
 
+from rulekit.core.errors import RulekitError
+
 _FAN_IN = 8
 
 
@@ -20,6 +22,19 @@ def is_dask(data: Any) -> bool:
     False
     """
     return hasattr(data, "__dask_graph__")
+
+
+def check_in_memory(data: Any, **options: Any) -> None:
+    """Refuse by name each option that is given, if ``data`` is a Dask collection or in parts.
+
+    >>> check_in_memory([["tea"]], weights=[2])
+    """
+    in_parts = len(data) > 1 if isinstance(data, Partitions) else is_dask(data)
+    for name, value in options.items():
+        if value is not None and in_parts:
+            raise RulekitError(
+                f"{name}= needs the data in memory. Call compute() on the frame, or read one file."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -155,7 +155,13 @@ def _group_part(
 
 
 def cut_columns(
-    frame: Any, columns: Sequence[Column], method: Any = None, y: Any = None, weights: Any = None
+    frame: Any,
+    columns: Sequence[Column],
+    method: Any = None,
+    y: Any = None,
+    weights: Any = None,
+    *,
+    effective: bool = False,
 ) -> list[Column]:
     """Return ``columns`` with the cuts of each numeric one fitted.
 
@@ -169,7 +175,8 @@ def cut_columns(
     (45.0,)
     """
     default = EqualFrequencyMethod() if y is None else ChiMergeMethod()
-    fitted = iter(bin_numeric(label_rows(frame, y, weights), columns, method, default))
+    data = label_rows(frame, y, weights, effective=effective)
+    fitted = iter(bin_numeric(data, columns, method, default))
     return [next(fitted).cut_column() if isinstance(c, NumericColumn) else c for c in columns]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,8 +49,7 @@ def amount_rules(
     rows = np.flatnonzero(sizes)
     if not len(rows):
         return Ragged.from_lists([])
-    values = values[rows] - np.median(values[rows])  # so that a large offset costs no precision
-    terms = sizes[rows] * (values - np.average(values, weights=sizes[rows]))
+    terms = _terms(values[rows], sizes[rows])
     # In order of their terms, the rows of a word are alike, which makes the kernel's bound tight.
     order = np.argsort(terms, kind="stable")
     search = _AmountSearch(
@@ -63,6 +63,26 @@ def amount_rules(
     promising_first = np.argsort(-search.sums(singles, search.excess), kind="stable")
     search.visit(singles[promising_first], max_length)
     return Ragged.from_padded(search.best)
+
+
+def may_be_best(holders: Ragged, amounts: np.ndarray, weights: Any, k: int) -> np.ndarray:
+    """Mark the conditions that could be in one of the best ``k`` rules, given the rows of each.
+
+    >>> may_be_best(Ragged.from_lists([[0, 1], [1], [2]]), np.array([9, 8, 1]), None, 1).tolist()
+    [True, False, False]
+    """
+    terms = _terms(amounts, np.ones(len(amounts)) if weights is None else weights)
+    excess, gains = (
+        np.bincount(holders.owners, values[holders.ids], len(holders))
+        for values in (terms, np.maximum(terms, 0))
+    )
+    return gains >= (1 - _SAME_MEAN) * np.sort(excess)[-k] if len(holders) >= k else gains > 0
+
+
+def _terms(amounts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Give each row's part in an excess."""
+    amounts = amounts - np.median(amounts)  # so that a large offset costs no precision
+    return sizes * (amounts - np.average(amounts, weights=sizes))
 
 
 def _reordered(bits: np.ndarray, rows: np.ndarray) -> np.ndarray:

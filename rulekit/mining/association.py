@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from rulekit.core.errors import RulekitError, TooManyResults, check_choice, check_whole
+from rulekit.core.frames import BasketsLike
 from rulekit.core.id_lists import list_numbers, sorted_within
 from rulekit.core.limits import MAX_RESULTS
 from rulekit.core.ragged import Ragged, firsts
-from rulekit.mining.antecedents import Bar
+from rulekit.mining.amounts import amount_rules, may_be_best
+from rulekit.mining.antecedents import Bar, CountedSides
 from rulekit.mining.constrained import MEASURES, best_rules, search_database
 from rulekit.mining.constraints import (
     KINDS,
+    Named,
     Problem,
     Query,
     checked_budget,
@@ -23,37 +26,42 @@ from rulekit.mining.constraints import (
 )
 from rulekit.mining.database import Database, finished, why_nothing
 from rulekit.mining.frequent import find_itemsets
-from rulekit.mining.loading import load_database
+from rulekit.mining.loading import RowWeights, load_database, with_amount
 from rulekit.mining.splits import rules_within
 from rulekit.mining.tables import TableOptions
 from rulekit.rules.identity import rule_numbers
+from rulekit.rules.recounting import recount
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.target import DIRECTIONS, Target
+from rulekit.table.vocabulary import Conditions
 
 
 def association_rules(
-    data: Any,
+    data: BasketsLike,
     min_support: float | None = None,
     *,
     min_count: float | None = None,
     min_confidence: float | None = None,
     min_lift: float | None = None,
-    antecedent: Any = None,
-    antecedent_has: Any = None,
-    antecedent_lacks: Any = None,
-    consequent: Any = None,
-    consequent_has: Any = None,
-    consequent_lacks: Any = None,
+    antecedent: Named = None,
+    antecedent_has: Named = None,
+    antecedent_lacks: Named = None,
+    consequent: Named = None,
+    consequent_has: Named = None,
+    consequent_lacks: Named = None,
     min_length: int = 1,
     max_length: int | None = None,
     min_consequent: int = 1,
     max_consequent: int | None = 1,
     top_k: int | None = None,
     by: str = "leverage",
+    direction: str | None = None,
     productive: bool = False,
     kind: str = "all",
     basket: Hashable | None = None,
     item: Hashable | None = None,
-    weights: Any = None,
+    weights: RowWeights = None,
+    counts: RowWeights = None,
     discretizer: Any = None,
     ranges: bool = False,
     max_results: int = MAX_RESULTS,
@@ -61,12 +69,68 @@ def association_rules(
 ) -> RuleSet:
     """Find the rules that hold in a share ``min_support`` of the rows, or in ``min_count`` rows.
 
-    ``antecedent`` and ``consequent`` say what a side may be drawn from, ``*_has`` what it must hold
-    and ``*_lacks`` what it must not. Each takes an item or several; for a table, columns,
-    ``{column: value}`` or conditions as printed. ``min_length`` and ``max_length`` count the
-    antecedent's items. ``top_k`` keeps the best rules ``by`` leverage, which needs no threshold, or
-    by lift or confidence. ``docs/mining.md`` has the rest.
+    Parameters
+    ----------
+    data : baskets or table
+        Lists of items, a one-hot frame or matrix, a long table with ``basket`` and ``item``, or
+        any other table, whose items are conditions on its columns. A frame may be a Dask frame.
+    min_support : float, optional
+        The least share of the rows that must hold both sides, above 0 and up to 1.
+    min_count : float, optional
+        The same threshold as a number of rows. Give only one of the two.
+    min_confidence : float, optional
+        The least share of the antecedent's rows that must hold the consequent.
+    min_lift : float, optional
+        The least ratio of the confidence to the consequent's share of all rows.
+    antecedent, consequent : item or list of items, optional
+        Draw this side only from these. For a table, each is a column's name, a condition as it is
+        printed, or ``{column: value}``.
+    antecedent_has, consequent_has : item or list of items, optional
+        This side must hold each of these.
+    antecedent_lacks, consequent_lacks : item or list of items, optional
+        This side must hold none of these.
+    min_length, max_length : int, default 1 and no limit
+        The fewest and the most items in the antecedent.
+    min_consequent, max_consequent : int, default 1
+        The fewest and the most items in the consequent. ``None`` sets no upper limit.
+    top_k : int, optional
+        Find only the exact best so many rules, and return them best first.
+    by : {"leverage", "lift", "confidence"}, default "leverage"
+        What ``top_k`` ranks by. Lift and confidence need ``min_support`` or ``min_count``.
+    direction : {"high", "low"}, optional
+        Take the column named by ``consequent`` as an amount, and find the ``top_k`` antecedents
+        under which its sum is furthest above, or below, what its overall mean would give.
+    productive : bool, default False
+        Keep only the rules that are more confident (for an amount, have a more extreme mean) than
+        every rule with a part of their antecedent, and than all rows together.
+    kind : {"all", "closed", "maximal"}, default "all"
+        The kind of itemset that the two sides must form together.
+    basket, item : column name, optional
+        For a long table, the column that names each line's basket and the one that holds its item.
+    weights : array-like or column name, optional
+        How much each row or basket matters, such as its revenue. For a long table, also a mapping
+        from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
+        cuts rest on the effective number of rows, which is never above the real number.
+    counts : array-like or column name, optional
+        How many real rows each row stands for, in the forms that ``weights`` takes. The result is
+        that of repeating the rows. Neither ``weights`` nor ``counts`` works on a Dask frame.
+    discretizer : str, discretizer or dict, optional
+        How to cut numeric columns: a method's name, a discretizer or ``{column: cuts}``. The
+        default is guarded ChiMerge for one column of classes, and otherwise equal frequency.
+    ranges : bool, default False
+        Also use every run of neighbouring intervals as a condition, such as ``age >= 45``.
+    max_results : int, default 10,000,000
+        Past this many results, raise :class:`TooManyResults`.
+    n_jobs : int, optional
+        The number of threads. By default, ``RULEKIT_THREADS`` or every core.
 
+    Returns
+    -------
+    RuleSet
+        The rules with their counts. If there are none, its ``reason`` says why.
+
+    Examples
+    --------
     >>> baskets = [["jam", "tea"], ["jam", "tea"], ["milk", "tea"], ["milk"]]
     >>> association_rules(baskets, min_count=2, min_confidence=0.8).texts()
     ['IF jam THEN tea']
@@ -76,6 +140,22 @@ def association_rules(
     budget = checked_budget(max_results, n_jobs)
     by = check_choice("by", by, ["leverage", *MEASURES]).replace("leverage", "extra_cases")
     has_threshold = min_support is not None or min_count is not None
+    if direction is not None:
+        _check_amount_plan(
+            top_k,
+            min_confidence=min_confidence is not None,
+            min_lift=min_lift is not None,
+            antecedent_has=antecedent_has is not None,
+            consequent_has=consequent_has is not None,
+            consequent_lacks=consequent_lacks is not None,
+            min_length=min_length != 1,
+            min_consequent=min_consequent != 1,
+            max_consequent=max_consequent != 1,
+            by=by != "extra_cases",
+            kind=kind != "all",
+            basket=basket is not None,
+            item=item is not None,
+        )
     _check_plan(top_k, by, kind, has_threshold, ranges)
     if top_k is not None:
         top_k = check_whole("top_k", top_k)
@@ -85,7 +165,11 @@ def association_rules(
     options = TableOptions(
         discretizer, ranges, consequent_has if consequent is None else consequent
     )
-    database = load_database(data, basket, item, weights, options)
+    if direction is not None:
+        check_choice("direction", direction, DIRECTIONS)
+        data, amount, weights, counts = with_amount(data, consequent, direction, weights, counts)
+        options, consequent = replace(options, amount=amount), None
+    database = load_database(data, basket, item, options, weights, counts)
     least = database.least_count(min_support, min_count) if has_threshold else 1
     lengths = (min_length, max_length), (min_consequent, max_consequent)
     problem = Problem(
@@ -99,6 +183,9 @@ def association_rules(
         MEASURES[by],
         budget,
     )
+    if options.amount and top_k:
+        rules = _amount_rules(problem, options.amount, data, least, top_k)
+        return recount(rules, data, weights if counts is None else counts, counts is not None)
     reason = why_nothing(database, least) or (
         "No rule meets these thresholds and constraints. Lower min_support, min_count, "
         "min_confidence or min_lift, or allow more items."
@@ -120,6 +207,44 @@ def _check_plan(top_k: int | None, by: str, kind: str, has_threshold: bool, rang
         )
     if kind != "all":
         raise RulekitError(f"Rules from {kind} itemsets need min_support or min_count.")
+
+
+def _check_amount_plan(top_k: int | None, **given: bool) -> None:
+    if names := [name for name in given if given[name]]:
+        raise RulekitError(f"{names[0]}= does not apply to an amount. Leave it out, or direction=.")
+    if top_k is None:
+        raise RulekitError(
+            "direction= finds the best rules for an amount. Say how many with top_k."
+        )
+
+
+def _amount_rules(problem: Problem, target: Target, table: Any, min_count: int, k: int) -> RuleSet:
+    """Find the best rules for an amount, with their counts still to be taken."""
+    database, amounts = problem.database, target.direction * target.amounts(table)
+    (part,) = database.parts.gather()
+    ids = np.sort(database.order(min_count, problem.antecedent.allowed))
+    # The bitsets of an ID column alone would take memory in the square of the rows.
+    ids = ids[may_be_best(part.holders(ids), amounts, part.weights, k)]
+    bits = np.zeros((len(ids), -(-len(part) // 64)), np.uint64)
+    part.write_bits(ids, bits)
+    conditions = [database.vocabulary.entries[i] for i in ids]
+    antecedents = amount_rules(
+        Conditions(conditions),
+        bits,
+        amounts,
+        k=k,
+        max_length=problem.limits.max_length,
+        min_rows=min_count,
+        productive=problem.productive,
+        weights=part.weights,
+        n_jobs=problem.budget.n_jobs,
+    )
+    zeros = np.zeros(len(antecedents), np.int64)
+    sides = CountedSides(antecedents, Ragged.singles(zeros + len(ids)), zeros, zeros, zeros)
+    rules = sides.as_set(Conditions([*conditions, *target.conditions]), 0)
+    reason = why_nothing(database, min_count) or "No rule of enough rows beats the overall mean."
+    reason_if_none = None if len(rules) else reason
+    return replace(rules, direction=target.direction, origin=database.origin, reason=reason_if_none)
 
 
 def _solve(problem: Problem, min_count: int, top_k: int | None, kind: str) -> RuleSet:

@@ -1,8 +1,8 @@
 """What a user asks of a search: thresholds, lengths, and what each side of a rule may hold."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from rulekit.mining.database import Database
 from rulekit.mining.running import Budget
 from rulekit.table.columns import CategoricalColumn, Condition
 from rulekit.table.vocabulary import Conditions, Vocabulary
+
+# Items, or for a table columns, conditions as printed and {column: value}.
+Named: TypeAlias = Hashable | Iterable[Any] | None
 
 _MOST_REQUIREMENTS = 62  # each is a bit of an int64
 

@@ -26,13 +26,14 @@ class Database:
     totals: list[int]  # of each part
     is_range: np.ndarray  # for each id, whether it joins several intervals
     scale: float = 1
+    squared: "Database | None" = None  # with each weight squared, if weights add no evidence
     origin: str | None = None  # the file that the data came from
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, parts: Partitions, scale: float = 1) -> "Database":
+    def of(cls, vocabulary: Vocabulary, parts: Partitions) -> "Database":
         counts = parts.map(attrgetter("counts")).sum()
         totals = parts.map(total_weight).gather()
-        return cls(vocabulary, parts, counts, totals, np.zeros(len(counts), bool), scale)
+        return cls(vocabulary, parts, counts, totals, np.zeros(len(counts), bool))
 
     @property
     def total(self) -> int:
@@ -97,7 +98,12 @@ def why_nothing(database: Database, min_count: int) -> str | None:
 
 
 def finished(rules: RuleSet, database: Database, reason: str) -> RuleSet:
-    """Undo the scaling of weights, and give an empty result its ``reason``."""
+    """Undo the scaling of weights, say what they are worth, and give no rules their ``reason``."""
+    if squared := database.squared:
+        sides = [rules.antecedents, rules.consequents, rules.antecedents.joined(rules.consequents)]
+        squares = squared.unscaled(squared.count(Ragged.concat(sides))).reshape(3, -1).T
+        n_effective = database.unscaled(database.total) ** 2 / squared.unscaled(squared.total)
+        rules = replace(rules, squares=squares, n_effective=n_effective)
     return replace(
         rules,
         n_antecedent=database.unscaled(rules.n_antecedent),

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.core.errors import check_choice
+from rulekit.core.frames import BasketsLike
 from rulekit.core.limits import MAX_RESULTS
 from rulekit.core.markup import printable
 from rulekit.core.notices import counted
@@ -17,7 +18,7 @@ from rulekit.core.ragged import Ragged
 from rulekit.mining.constraints import KINDS, Query, checked_budget, checked_length, checked_limits
 from rulekit.mining.database import Database, finished, why_nothing
 from rulekit.mining.frequent import find_itemsets
-from rulekit.mining.loading import load_database
+from rulekit.mining.loading import RowWeights, load_database
 from rulekit.mining.splits import rules_within
 from rulekit.mining.tables import TableOptions
 from rulekit.rules.ruleset import RuleSet
@@ -28,6 +29,19 @@ from rulekit.table.vocabulary import Vocabulary
 class Itemsets:
     """Sets of items, each with the number of rows that hold it.
 
+    Attributes
+    ----------
+    counts : ndarray
+        The rows that hold each itemset, or the sum of their weights.
+    n_rows : float
+        The same for all rows.
+    kind : {"all", "closed", "maximal"}
+        The kind that was asked for.
+    reason : str or None
+        Why there are no itemsets, if there are none.
+
+    Examples
+    --------
     >>> frequent_itemsets([["jam", "tea"], ["tea"]], min_count=1)
     3 frequent itemsets in 2 rows
           itemset  count  support
@@ -76,8 +90,15 @@ class Itemsets:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row an itemset: its items as an Arrow list, its count and its support.
+        """Return one row for each itemset.
 
+        Returns
+        -------
+        DataFrame
+            The columns ``itemset`` (an Arrow list of the items), ``count`` and ``support``.
+
+        Examples
+        --------
         >>> frequent_itemsets([["jam", "tea"]], min_count=1).to_frame()["itemset"].tolist()
         [['jam'], ['tea'], ['jam', 'tea']]
         """
@@ -107,6 +128,24 @@ class Itemsets:
         Sides that are not among the itemsets are counted on the data, so the counts are right for
         closed and maximal itemsets too.
 
+        Parameters
+        ----------
+        min_confidence, min_lift : float, default 0
+            The least confidence and lift of a rule.
+        max_consequent : int or None, default 1
+            The most items in a consequent, or ``None`` for no limit.
+        max_results : int, default 10,000,000
+            Past this many results, raise :class:`TooManyResults`.
+        n_jobs : int, optional
+            The number of threads. By default, ``RULEKIT_THREADS`` or every core.
+
+        Returns
+        -------
+        RuleSet
+            The rules with their counts.
+
+        Examples
+        --------
         >>> maximal = frequent_itemsets([["jam", "tea"], ["tea"]], min_count=1, kind="maximal")
         >>> maximal.rules(min_confidence=1).texts()
         ['IF jam THEN tea']
@@ -120,7 +159,9 @@ class Itemsets:
 
     def __repr__(self) -> str:
         kind = "frequent" if self.kind == "all" else self.kind
-        headline = f"{counted(len(self), f'{kind} itemset')} in {counted(self.n_rows, 'row')}"
+        weighted = f"a total weight of {self.n_rows:,.10g}"
+        size = weighted if self.database.squared else counted(self.n_rows, "row")
+        headline = f"{counted(len(self), f'{kind} itemset')} in {size}"
         if not len(self):
             return f"{headline}. {self.reason}" if self.reason else headline
         shown = self[:10].to_frame()
@@ -137,7 +178,7 @@ def _labels(vocabulary: Vocabulary) -> pa.Array:
 
 
 def frequent_itemsets(
-    data: Any,
+    data: BasketsLike,
     min_support: float | None = None,
     *,
     min_count: float | None = None,
@@ -145,24 +186,60 @@ def frequent_itemsets(
     kind: str = "all",
     basket: Hashable | None = None,
     item: Hashable | None = None,
-    weights: Any = None,
+    weights: RowWeights = None,
+    counts: RowWeights = None,
     discretizer: Any = None,
     max_results: int = MAX_RESULTS,
     n_jobs: int | None = None,
 ) -> Itemsets:
     """Find the itemsets that are in a share ``min_support`` of the rows, or in ``min_count`` rows.
 
-    ``kind="closed"`` keeps those with no superset of the same count, and ``"maximal"`` those with
-    no frequent superset. ``docs/mining.md`` lists the forms that ``data`` may take.
+    Parameters
+    ----------
+    data : baskets or table
+        Lists of items, a one-hot frame or matrix, a long table with ``basket`` and ``item``, or
+        any other table, whose items are conditions on its columns. A frame may be a Dask frame.
+    min_support : float, optional
+        The least share of the rows that must hold an itemset, above 0 and up to 1.
+    min_count : float, optional
+        The same threshold as a number of rows. Give only one of the two.
+    max_length : int, optional
+        The most items in an itemset. By default there is no limit.
+    kind : {"all", "closed", "maximal"}, default "all"
+        A closed itemset has no superset with the same count, and a maximal one has no frequent
+        superset.
+    basket, item : column name, optional
+        For a long table, the column that names each line's basket and the one that holds its item.
+    weights : array-like or column name, optional
+        How much each row or basket matters, such as its revenue. For a long table, also a mapping
+        from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
+        cuts rest on the effective number of rows, which is never above the real number.
+    counts : array-like or column name, optional
+        How many real rows each row stands for, in the forms that ``weights`` takes. The result is
+        that of repeating the rows. Neither ``weights`` nor ``counts`` works on a Dask frame.
+    discretizer : str, discretizer or dict, optional
+        How to cut numeric columns: a method's name, a discretizer or ``{column: cuts}``. By default
+        the intervals are of equal frequency.
+    max_results : int, default 10,000,000
+        Past this many results, raise :class:`TooManyResults`.
+    n_jobs : int, optional
+        The number of threads. By default, ``RULEKIT_THREADS`` or every core.
 
+    Returns
+    -------
+    Itemsets
+        The itemsets with their counts. If there are none, its ``reason`` says why.
+
+    Examples
+    --------
     >>> baskets = [["jam", "tea"], ["jam", "tea", "milk"], ["tea"]]
     >>> frequent_itemsets(baskets, min_support=0.5, kind="closed").to_frame()["itemset"].tolist()
     [['tea'], ['jam', 'tea']]
     """
     check_choice("kind", kind, KINDS)
     longest, budget = checked_length("max_length", max_length), checked_budget(max_results, n_jobs)
-    database = load_database(data, basket, item, weights, TableOptions(discretizer))
+    database = load_database(data, basket, item, TableOptions(discretizer), weights, counts)
     least = database.least_count(min_support, min_count)
-    sets, counts = find_itemsets(database, Query(least, longest, kind), budget)
+    sets, whole = find_itemsets(database, Query(least, longest, kind), budget)
     reason = why_nothing(database, least) or f"Every {kind} itemset is longer than max_length."
-    return Itemsets(sets, counts, database, kind, None if len(sets) else reason)
+    return Itemsets(sets, whole, database, kind, None if len(sets) else reason)

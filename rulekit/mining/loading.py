@@ -1,9 +1,9 @@
 """Making a database of any form of input."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,57 +13,88 @@ from rulekit.baskets.items import ids_of, sort_labels
 from rulekit.baskets.one_hot import dense_cells, is_one_hot
 from rulekit.baskets.parts import basket_partitions
 from rulekit.core.errors import RulekitError
-from rulekit.core.frames import as_frame, as_weights, is_table
+from rulekit.core.frames import Weights, as_frame, as_weights, is_table
 from rulekit.core.notices import notify
-from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.partitions import Partitions, check_in_memory, is_dask
 from rulekit.core.ragged import Ragged
+from rulekit.discretize.targets import find_target
 from rulekit.mining.database import Database
 from rulekit.mining.partitioned import basket_database, holds_baskets, mixed
 from rulekit.mining.parts import CellPart, ListPart
 from rulekit.mining.tables import Encoding, TableOptions, fit_encoding
 from rulekit.rules.recounting import origin_of
 from rulekit.table.columns import NumericColumn
+from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
+
+RowWeights: TypeAlias = Weights | Mapping[Hashable, float]
 
 _MOST_COLUMNS_IN_PLACE = 512  # a wider one-hot frame is mostly zeros, and is scanned only once
 
 
 def load_database(
-    data: Any, basket: Hashable, item: Hashable, weights: Any, options: TableOptions
+    data: Any,
+    basket: Hashable,
+    item: Hashable,
+    options: TableOptions,
+    weights: RowWeights = None,
+    counts: RowWeights = None,
 ) -> Database:
     """Read any form of input. A table is one-hot if all its cells are booleans, 0 or 1.
 
-    >>> load_database([["jam", "tea"], ["tea"]], None, None, [2, 1], TableOptions()).counts
+    >>> load_database([["jam", "tea"], ["tea"]], None, None, TableOptions(), [2, 1]).counts
     array([2, 3])
     """
-    return replace(_load(data, basket, item, weights, options), origin=origin_of(data))
+    check_in_memory(data, weights=weights, counts=counts)
+    if weights is not None and counts is not None:
+        raise RulekitError("Give weights or counts, not both.")
+    options = replace(options, effective=counts is None)
+    database = _load(data, basket, item, weights if counts is None else counts, options)
+    return replace(database, origin=origin_of(data))
+
+
+def with_amount(
+    data: Any, name: Any, direction: str, weights: Any, counts: Any
+) -> tuple[pd.DataFrame, Target, Any, Any]:
+    """Find the amount, and keep the rows that have one and count, with their weights or counts."""
+    check_in_memory(data, direction=direction)
+    name = name[0] if isinstance(name, list) and len(name) == 1 else name
+    if not is_table(data) or name is None or not pd.api.types.is_hashable(name):
+        raise RulekitError("direction= needs a table, and the name of one column as consequent=.")
+    table, weights = split_weights(data, weights)
+    table, counts = split_weights(table, counts)
+    target = find_target(as_frame(table), name, positive=direction)
+    if not target.direction:
+        raise RulekitError(f"{target.name!r} does not hold numbers. Leave out direction=.")
+    given = [as_weights(numbers, len(table)) for numbers in (weights, counts)]
+    kept = np.all([~np.isnan(target.amounts(table)), *(n > 0 for n in given if n is not None)], 0)
+    weights, counts = (None if numbers is None else numbers[kept] for numbers in given)
+    return table if kept.all() else table[kept], target, weights, counts
 
 
 def _load(
     data: Any, basket: Hashable, item: Hashable, weights: Any, options: TableOptions
 ) -> Database:
-    long = basket is not None or item is not None
-    if isinstance(data, Partitions) and len(data) == 1 and not data.lazy:
-        data = data.parts[0]
+    if isinstance(data, Partitions) and len(data) == 1 and (weights is not None or not data.lazy):
+        (data,) = data.gather()
     if is_dask(data) or isinstance(data, Partitions):
-        if weights is not None:
-            raise RulekitError("Weights need the data in memory. Call compute() on it first.")
         return _from_partitions(data, basket, item, options)
-    if is_table(data) and not long:
+    if is_table(data) and basket is None and item is None:
         data, weights = split_weights(data, weights)
-        if not is_one_hot(data):
-            weights = as_weights(weights, len(data))
-            encoding = fit_encoding(as_frame(data), options, weights)
-            vocabulary = Conditions(encoding.conditions)
-            if weights is None:
-                return _of_table(
-                    Database.of(vocabulary, Partitions([encoding.part(data)])), encoding
-                )
-            return _of_table(_from_rows(vocabulary, encoding.rows(data), weights), encoding)
+        if options.amount or not is_one_hot(data):
+            return _from_table(as_frame(data), as_weights(weights, len(data)), options)
         if weights is None and (database_in_place := _from_cells(data)):
             return database_in_place
     baskets = as_baskets(data, basket=basket, item=item, weights=weights)
-    return _from_rows(Items(baskets.items), baskets.rows, baskets.weights)
+    return _from_rows(Items(baskets.items), baskets.rows, baskets.weights, options.effective)
+
+
+def _from_table(table: pd.DataFrame, weights: np.ndarray | None, options: TableOptions) -> Database:
+    encoding = fit_encoding(table, options, weights)
+    vocabulary, part = Conditions(encoding.conditions), encoding.part(table)
+    if weights is None:
+        return _of_table(Database.of(vocabulary, Partitions([part])), encoding)
+    return _of_table(_from_rows(vocabulary, part.lists.rows, weights, options.effective), encoding)
 
 
 def _of_table(database: Database, encoding: Encoding) -> Database:
@@ -74,7 +105,7 @@ def _of_table(database: Database, encoding: Encoding) -> Database:
         uncut = encoding.supervised and isinstance(column, NumericColumn) and not column.cuts
         if uncut and counts[lookup[0, 0]] == database.total:
             counts[lookup[0, 0]] = 0
-            notify(f"Left out the column {column.name!r}: no cut of it tells the classes apart.")
+            notify(f"Left out the column {column.name!r}: no cut of it tells the outcomes apart.")
     return replace(database, counts=counts, is_range=is_range)
 
 
@@ -88,13 +119,27 @@ def _from_cells(frame: pd.DataFrame) -> Database | None:
     return Database.of(Items(items), Partitions([CellPart.of(frame, cells, ids_of(items, labels))]))
 
 
-def _from_rows(vocabulary: Vocabulary, rows: Ragged, weights: np.ndarray | None) -> Database:
-    scale: float = 1
-    if weights is not None and len(weights):
-        weights, scale = _whole_weights(weights)
-        if not weights.all():
-            rows, weights = rows.take(np.flatnonzero(weights)), weights[weights > 0]
-    return Database.of(vocabulary, Partitions([ListPart(rows, len(vocabulary), weights)]), scale)
+def _from_rows(
+    vocabulary: Vocabulary, rows: Ragged, weights: np.ndarray | None, effective: bool
+) -> Database:
+    if weights is None or not len(weights):
+        return Database.of(vocabulary, Partitions([ListPart(rows, len(vocabulary))]))
+    if not effective and weights.dtype.kind != "i":
+        raise RulekitError("counts must be whole numbers of rows. For anything else, use weights.")
+    if not weights.all():
+        rows, weights = rows.take(np.flatnonzero(weights)), weights[weights > 0]
+    with np.errstate(over="ignore"):
+        squares = np.square(weights, dtype=float)
+    squared = _weighted(vocabulary, rows, squares) if effective else None
+    return replace(_weighted(vocabulary, rows, weights), squared=squared)
+
+
+def _weighted(vocabulary: Vocabulary, rows: Ragged, weights: np.ndarray) -> Database:
+    if not 0 < weights.sum() < math.inf:
+        raise RulekitError("The weights are too large or too small to square. Change their unit.")
+    whole, scale = _whole_weights(weights)
+    parts = Partitions([ListPart(rows, len(vocabulary), whole)])
+    return replace(Database.of(vocabulary, parts), scale=scale)
 
 
 def _whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
@@ -107,7 +152,7 @@ def _whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
         whole = np.rint(weights * scale)
         if (whole / scale == weights).all():
             break
-    return whole.astype(np.int64), scale
+    return np.maximum(whole, 1).astype(np.int64), scale
 
 
 def _from_partitions(

@@ -1,6 +1,6 @@
 """A table as baskets: each row holds one condition on each column, and the ranges around it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -16,7 +16,7 @@ from rulekit.discretize.coding import code_rows
 from rulekit.mining.parts import TablePart
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.labelled import unlabelled
-from rulekit.table.roles import assign_roles
+from rulekit.table.roles import assign_roles, attribute_roles
 from rulekit.table.tallies import Survey
 from rulekit.table.target import Target, find_classes
 
@@ -29,6 +29,8 @@ class TableOptions:
     discretizer: Any = None
     ranges: bool = False
     consequent: Any = None  # as given; if it points to one column of classes, cuts are made for it
+    amount: Target | None = None  # in place of a consequent; its column gives no conditions
+    effective: bool = True  # whether weights add no evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,10 @@ def fit_encoding(table: Any, options: TableOptions, weights: Any) -> Encoding:
     >>> [str(condition) for condition in encoding.conditions]
     ['age < 25', '25 <= age < 35', 'age >= 35', 'age is missing', 'age < 35', 'age >= 25']
     """
-    columns, target = _roles(table, options.consequent)
-    columns = cut_columns(table, columns, options.discretizer, target, weights)
+    columns, target = _roles(table, options)
+    columns = cut_columns(
+        table, columns, options.discretizer, target, weights, effective=options.effective
+    )
     encoding = Encoding(columns, [], [], target is not None)
     for column in columns:
         # The last list is for a category that was not seen in fitting.
@@ -84,8 +88,14 @@ def code_runs(column: Column, ranges: bool) -> list[range]:
     return runs
 
 
-def _roles(table: Any, consequent: Any) -> tuple[list[Column], Target | None]:
+def _roles(table: Any, options: TableOptions) -> tuple[list[Column], Target | None]:
     """Interpret the columns, and find the classes if the consequent is one column of them."""
+    if amount := options.amount:
+        # Guarded cuts would drop a column that matters only within a group, so they must be chosen.
+        chosen = not (options.discretizer is None or isinstance(options.discretizer, Mapping))
+        columns = list(attribute_roles(table, [amount.name], tidy=False).columns)
+        return columns, amount if chosen else None
+    consequent = options.consequent
     sample = None if consequent is None else Survey.of(table).sample
     if sample is None or len(named := _columns_named(sample, consequent)) != 1:
         return list(assign_roles(table, tidy=False).columns), None

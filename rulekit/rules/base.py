@@ -311,30 +311,36 @@ class BaseRules:
     def __repr__(self) -> str:
         if not len(self):
             return printable(self._headline())
-        shown = self._head(10)
+        shown = main_columns(self[:10])
         for side in ("antecedent", "consequent"):
             shown[side] = shown[side].map(printable)
         return f"{self._headline()}\n{shown.to_string(float_format='{:.3f}'.format)}"
 
     def _repr_html_(self) -> str:
         with pd.option_context("display.max_colwidth", None):
-            table = self._head(20).to_html(float_format="{:.3f}".format)
+            table = main_columns(self[:20]).to_html(float_format="{:.3f}".format)
         # tex2jax_ignore keeps a notebook from reading $x$ as a formula.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._headline())}</p>'
             f"{table if len(self) else ''}</div>"
         )
 
-    def _head(self, n_rules: int) -> pd.DataFrame:
-        figures = _SHOWN_FOR_AMOUNTS if self.direction else _SHOWN
-        return self[:n_rules].to_frame()[["antecedent", "consequent", *figures]]
-
     def _headline(self) -> str:
-        size = f"{self.n_rows:,} rows"
-        if self.n_effective:
-            size = f"a total weight of {self.n_rows:,.10g} ({self.n_effective:,.0f} effective rows)"
-        text = f"RuleSet of {counted(len(self), 'rule')} on {size}"
+        text = f"RuleSet of {counted(len(self), 'rule')} on {size_text(self)}"
         return f"{text}. {self.reason}" if self.reason and not len(self) else text
+
+
+def main_columns(rules: BaseRules) -> pd.DataFrame:
+    """Give the columns of the rules' frame that fit on a screen."""
+    figures = _SHOWN_FOR_AMOUNTS if rules.direction else _SHOWN
+    return rules.to_frame()[["antecedent", "consequent", *figures]]
+
+
+def size_text(rules: BaseRules) -> str:
+    """Say what the rules were counted on. A sum of weights is no number of rows."""
+    if rules.n_effective:
+        return f"a total weight of {rules.n_rows:,.10g} ({rules.n_effective:,.0f} effective rows)"
+    return f"{rules.n_rows:,} rows"
 
 
 AnyRules = TypeVar("AnyRules", bound=BaseRules)

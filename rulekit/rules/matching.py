@@ -10,7 +10,7 @@ from rulekit.baskets.baskets import Baskets
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import as_weights
 from rulekit.core.kernels import frozen
-from rulekit.core.partitions import Partitions
+from rulekit.core.partitions import Partitions, check_in_memory
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.core.threads import spans, thread_map
 from rulekit.rules._matching import count_lists, match_lists
@@ -93,8 +93,7 @@ def count_rows(vocabulary: Vocabulary, lists: Ragged, data: Any, weights: Any = 
     [1, 2]
     """
     parts = Partitions.of(data)
-    if weights is not None and len(parts) > 1:
-        raise RulekitError("Weights need the data in memory. Call compute() on the frame first.")
+    check_in_memory(parts, weights=weights)
     return parts.map(_count_part, vocabulary, lists, weights).sum()
 
 

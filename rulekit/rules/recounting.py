@@ -9,7 +9,7 @@ import pandas as pd
 from rulekit.baskets.baskets import Baskets, as_baskets
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.frames import as_frame, as_weights, column_of, is_table
-from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.partitions import Partitions, check_in_memory, is_dask
 from rulekit.core.ragged import Ragged, firsts, used_ids
 from rulekit.rules.base import AnyRules, BaseRules
 from rulekit.rules.matching import sum_rows
@@ -34,8 +34,7 @@ def grouped(
         raise RulekitError("basket= and item= are for rules about baskets. Leave them out.")
     if not is_dask(data):
         return as_baskets(data, basket=basket, item=item, weights=weights)
-    if weights is not None:
-        raise RulekitError("Weights need the data in memory. Call compute() on the frame first.")
+    check_in_memory(data, weights=weights)
     from rulekit.baskets.parts import basket_partitions, in_line_order
 
     parts = basket_partitions(data, basket, item)

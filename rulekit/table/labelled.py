@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.core.errors import RulekitError
 from rulekit.core.frames import as_weights
 from rulekit.core.kernels import frozen
 from rulekit.core.limits import MAX_CLASSES, check_limit
-from rulekit.core.partitions import Partitions
+from rulekit.core.partitions import Partitions, check_in_memory
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.target import Target
 
@@ -81,10 +80,7 @@ def label_rows(
     frames = Partitions.of(data)
     y = Target(y, np.array(y.categories)) if isinstance(y, CategoricalColumn) else y
     by_name = isinstance(y, Target)
-    if len(frames) > 1 and (weights is not None or not (by_name or y is None)):
-        raise RulekitError(
-            "Weights and separate labels need the data in memory. Call compute() on the frame."
-        )
+    check_in_memory(frames, weights=weights, y=None if by_name else y)
     if by_name:
         n_classes = y.n_classes
     n_classes = n_classes or (1 if y is None else int(np.max(y, initial=0)) + 1)

@@ -62,3 +62,17 @@ def test_bad_arguments_get_one_message_and_no_file(arguments, tmp_path):
     result = run(f"table.csv {arguments}")
     assert result.exit_code == 2 and result.stderr.count("Error: ") == 1
     assert not list(tmp_path.glob("out.*"))
+
+
+def test_counts_are_rows_and_weights_are_not():
+    pd.DataFrame({"x": list("aabb"), "y": list("uvuv"), "n": [90, 10, 10, 90]}).to_csv(
+        "tally.csv", index=False
+    )
+    assert "on 200 rows" in run("tally.csv --counts n").stdout
+    weighted = run("tally.csv --weights n").stdout
+    assert "200 rows" not in weighted and "2 effective rows" in weighted
+
+
+def test_an_amount_is_shown_in_its_own_units():
+    shown = run("table.csv -t age --direction low --max-length 1 --show 1").stdout
+    assert "by excess" in shown and "overall_mean" in shown and "churn = no" in shown

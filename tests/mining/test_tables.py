@@ -100,7 +100,7 @@ def test_unknown_names(named, message):
 
 
 def targeted(min_z):
-    vocabulary = load_database(TABLE, None, None, None, TableOptions(CUTS, True)).vocabulary
+    vocabulary = load_database(TABLE, None, None, TableOptions(CUTS, True)).vocabulary
     bits, rows = as_rows(vocabulary)
     ids = [vocabulary.texts().index(text) for text in ("churn = no", "churn = yes")]
     found = class_rules(vocabulary, bits, len(TABLE), ids, [20, 4], max_length=3, min_z=min_z)
