@@ -15,6 +15,9 @@ from mining_cases import fastest
 from public_sets import AMOUNTS
 
 import rulekit as rk
+from rulekit.mining.amounts import amount_rules
+from rulekit.mining.tables import TableOptions, fit_encoding
+from rulekit.table.vocabulary import Conditions
 
 TABLES = ("diamonds", "CPS1988", "NMES1988", "Wage", "Sacramento", "concrete")
 
@@ -31,6 +34,15 @@ def as_categories(X):
 def ours(table):
     found = rk.association_rules(table, consequent="y", direction="high", top_k=100, max_length=3)
     return found.to_frame()["excess"].to_numpy()
+
+
+def search_alone(table):
+    """Return the search as a call on a coded table, which is how ``analyze`` has its rows."""
+    encoding = fit_encoding(table.drop(columns="y"), TableOptions(), None)
+    coded, conditions = encoding.part(table).table, encoding.conditions
+    return lambda: amount_rules(
+        Conditions(conditions), coded.bits(conditions), table["y"], k=100, max_length=3
+    )
 
 
 def theirs(table, algorithm, expected):
@@ -50,7 +62,7 @@ def top_100(folder):
         "DFSNumeric": ps.DFSNumeric(),
         "BestFirstSearch": ps.BestFirstSearch(),
     }
-    ratios, equal = [], []
+    ratios, search_ratios, equal = [], [], []
     for name in TABLES:
         X, y = AMOUNTS[name](folder)
         table = as_categories(X).assign(y=y)
@@ -58,12 +70,15 @@ def top_100(folder):
         miners = {key: partial(theirs, table, a, expected) for key, a in algorithms.items()}
         peer, outcome = fastest(miners, cap=10)
         own, _ = best_time(partial(ours, table))
-        shown = f"{'>' * (outcome.size is None)}{outcome.cost:.3f}"
-        print(f"{name:12}{len(table):7,} rows {own:7.3f} s, {peer} {shown} s", flush=True)
+        alone, _ = best_time(search_alone(table))
+        shown = f"{peer} {'>' * (outcome.size is None)}{outcome.cost:.3f} s"
+        print(f"{name:12}{len(table):7,} rows {own:7.3f} s (search {alone:.3f} s), {shown}")
         ratios.append(outcome.cost / own)
+        search_ratios.append(outcome.cost / alone)
         equal.append(outcome.size or 0)
     judge("qualities equal to pysubgroup's, fewest of 100", min(equal), at_least=100)
     judge("top 100 rules for an amount, least speed-up", min(ratios), at_least=10)
+    judge("the same from a coded table, least speed-up", min(search_ratios), at_least=10)
 
 
 if __name__ == "__main__":
