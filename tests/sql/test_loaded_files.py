@@ -1,0 +1,134 @@
+"""Rules from ``read_table`` select the same rows in the cleaned table and in the file as loaded."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rulekit as rk
+from rulekit.table.date_parts import DatePart
+from tests.rules.naive import every_condition
+from tests.sql.naive import rules_of, rules_on
+from tests.sql.test_conditions import STAMPS
+
+
+@pytest.fixture
+def forms(write):
+    """Write a column to a file; return what ``read_table`` makes of it, and its text."""
+
+    def forms(cells, **options):
+        text = pd.DataFrame({"x": cells, "other": "z"})
+        path = write(text.to_csv(index=False, sep="|"))
+        return rk.read_table(path, sep="|", header_row=1, **options), text
+
+    return forms
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [" Private", " State-gov", " ?", " Private"],
+        ["Yes", "YES", " yes", "no", "No\t", ""],
+        ["north", "south", "", "?"],
+        ["29.85", " ", "108.15", "0.7", "1889.5"],
+        ["22", "", "38", "4", "NA"],
+        [" 40", " 13", " 7"],
+        ["0", "1", " ", "1"],
+        ["True", "false", "", "TRUE"],
+        ["$1,200.50", "$5", "($7)", "n/a"],
+        ["0,7", "12,25", "3"],
+        ["2024-01-05", "", "2023-11-30", "n/a"],
+        ["2024-01-05", "2023-11-30", "2024-02-01"],
+        list(STAMPS.strftime("%Y-%m-%d %H:%M")),
+        list(STAMPS.strftime("%Y-%m-%dT%H:%M:%S")),
+    ],
+    ids=str,
+)
+def test_one_expression_serves_both(database, forms, cells, tmp_path):
+    table, text = forms(cells)
+    rules_on(table).save(tmp_path / "rules.json")
+    is_clean_date = cells[0][:5] == "1999-" and "T" not in cells[0]
+    for held in (table, text):
+        database.load(held)
+        for rules in (rules_on(table), rk.load(tmp_path / "rules.json")):
+            database.check(rules, table, stored="text" if is_clean_date and held is text else None)
+
+
+def test_stray_text_counts_as_missing_and_is_not_quoted(database, forms):
+    table, text = forms([*map(str, range(8)), "ask Ann", "555-1234"], numeric=["x"])
+    rules = rules_on(table)
+    assert not any("Ann" in where for where in rules.to_sql() + rules.to_sql(database.dialect))
+    for held in (table, text):
+        database.load(held)
+        database.check(rules, table)
+
+
+def test_codes_for_missing_values(database, forms):
+    for cells in (["5", "-999", "12", "30"], ["low", "unknown", "high", "low"]):
+        table, text = forms(cells, missing=[-999, "unknown"])
+        for held in (table, text.replace({"5": 5, "-999": -999, "12": 12, "30": 30})):
+            database.load(held)
+            database.check(rules_on(table), table)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.234,5 €", "0,7 €", "12 €", "n/a"],
+        [*STAMPS.strftime("%d.%m.%y"), ""],
+        [*STAMPS.strftime("%d-%b-%Y"), "n/a"],
+        [*STAMPS.strftime("%B %d, %Y"), "n/a"],
+        [*STAMPS[2:].strftime("%b %d, %Y %I:%M %p"), "?"],
+        ["12/1/2010 8:26", "1/25/2011 10:05", "12/1/2010", " "],
+    ],
+    ids=str,
+)
+def test_the_caller_says_which_where_none_serves_both(database, forms, cells):
+    table, text = forms(cells)
+    rules = rules_on(table)
+    with pytest.raises(rk.RulekitError, match="stored='typed'.*stored='text'"):
+        rules.to_sql(database.dialect)
+    database.load(table)
+    database.check(rules, table, stored="typed")
+    database.load(text)
+    database.check(rules, table, [database.dialect], stored="text")
+    column = rules.vocabulary.entries[0].column
+    if column.dates:
+        weekdays = rules_of(every_condition(DatePart.of(column, "weekday").column))
+        database.check(weekdays, table, [database.dialect], stored="text")
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%S+05:30", "%Y-%m-%d %H:%M:%S UTC"])
+def test_text_with_a_time_zone(database, forms, form):
+    table, text = forms([*STAMPS.strftime(form), "?"])
+    rules = rules_on(table)
+    database.load(table)
+    database.check(rules, table, stored="typed")
+    if database.dialect == "mysql":
+        with pytest.raises(rk.RulekitError, match="time zones"):
+            rules.to_sql("mysql")
+        return
+    for held in (table, text, table.assign(x=table["x"].dt.tz_localize("UTC"))):
+        database.load(held)
+        database.check(rules, table, [database.dialect])
+
+
+def test_a_file_loaded_with_every_column_as_text(database, forms):
+    table, text = forms(["5", "12", "100", "7.5"])
+    database.load(text)
+    database.check(rules_on(table), table, stored="text")
+
+
+def test_trees_and_mined_rules(database, write):
+    rng = np.random.default_rng(0)
+    work, fee = rng.choice([" Private", " State", " ?"], 300), rng.choice(["5", "70.35", " "], 300)
+    text = pd.DataFrame({"work": work, "fee": fee})
+    text["y"] = np.where((work == " ?") | ((work == " State") & (fee != "5")), "yes", "no")
+    table = rk.read_table(write(text.to_csv(index=False)))
+    tree = rk.EntropyTree().fit(table.drop(columns="y"), table["y"])
+    mined = rk.association_rules(table, min_count=10, consequent="y")
+    for held in (table, text):
+        database.load(held)
+        database.check(mined, table)
+        database.check(rk.analyze(table, "y").rules, table)
+        for dialect in database.dialects:
+            assert database.run([tree.to_sql(dialect)])[:, 0].tolist() == text["y"].tolist()
