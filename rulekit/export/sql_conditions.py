@@ -5,10 +5,13 @@ import re
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from rulekit.export.sql_dates import compare_dates, date_part, dates, seconds
+import numpy as np
+
+from rulekit.export.sql_dates import compare_dates, date_part, dates, is_one_of, seconds
 from rulekit.export.sql_values import Engine, storage_of
 from rulekit.table.columns import CategoricalColumn, Condition, NumericColumn
 from rulekit.table.date_parts import LABELS, DatePart
+from rulekit.table.missing import as_sentinels
 from rulekit.table.storage import Storage, padding_of
 
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
@@ -49,6 +52,14 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
             test, cut = {">=": ">", "<": "<="}[test], before
         return f"{value} {test} {engine.bound(float(cut), storage, test)}"
 
+    def is_code(negated: bool) -> str:
+        if column.dates:
+            return "NOT " * negated + is_one_of(column, codes, engine)
+        return engine.one_of(value, _numbers(codes, storage, engine), negated)
+
+    # Codes such as -999 count as missing. Only those that the interval would misplace are named.
+    low, high = condition.interval or (0, 0)
+    codes = [code for code in column.sentinels if (low <= code < high) != condition.missing]
     choices = []
     if condition.interval:
         ends = zip((">=", "<"), condition.interval, strict=True)
@@ -56,10 +67,22 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
         tests = tests or [f"{value} IS NOT NULL"]
         if nan and condition.interval[1] == math.inf and not condition.missing:
             tests.append(f"NOT {nan}")  # most such engines sort NaN above every number
+        if codes and not condition.missing:
+            tests.append(is_code(negated=True))
         choices.append(" AND ".join(tests))
     if condition.missing:
-        choices += [f"{value} IS NULL", *filter(None, [nan])]
+        choices += [f"{value} IS NULL", *filter(None, [nan, codes and is_code(negated=False)])]
     return choices
+
+
+def _numbers(values: list[Any], storage: Storage, engine: Engine) -> list[str]:
+    """Write the numbers that a cell may equal, for floats of either width."""
+    options = []
+    for value in values:
+        bound = engine.bound(value, storage, "=") if isinstance(value, float) else str(value)
+        is_cast = bound.endswith(("REAL)", "FLOAT)"))  # which would narrow the rest of a list
+        options += map(engine.number, [value, float(np.float32(value))]) if is_cast else [bound]
+    return options
 
 
 def _nan_test(value: str, storage: Storage, engine: Engine) -> str | None:
@@ -74,7 +97,7 @@ def _category_choices(condition: Condition, column: CategoricalColumn, engine: E
     groups = enumerate(column.spellings)
     listed = [raw for code, spelt in groups if (code in codes) != negated for raw in spelt]
     blanks = [*column.blanks, *storage.blanks] if condition.missing != negated else []
-    kinds = {type(raw) for spelt in (*column.spellings, column.blanks) for raw in spelt}
+    kinds = {type(raw) for spelt in column.spellings for raw in spelt}
     if isinstance(column.name, DatePart):
         value = date_part(column.name, engine)
         labels = LABELS[column.name.part]
@@ -86,11 +109,8 @@ def _category_choices(condition: Condition, column: CategoricalColumn, engine: E
         value, options = engine.name(column.name), list(map(engine.literal, listed))
     else:
         value = engine.numbers(column)
-        nan, options = _nan_test(value, storage, engine), []
-        for number in listed:
-            is_float = isinstance(number, float)
-            bound = engine.bound(number, storage, "=") if is_float else str(number)
-            options += [engine.number(number), bound] if bound.startswith("CAST") else [bound]
+        nan = _nan_test(value, storage, engine)
+        options = _numbers([*listed, *as_sentinels(blanks, dates=False)], storage, engine)
     choices = [engine.one_of(value, options, negated)] if options else []
     if negated:
         tests = choices or [f"{value} IS NOT NULL"]
@@ -108,7 +128,7 @@ def _as_text(
     groups = [list(map(str, spelt)) for spelt in column.spellings]
     texts = list(map(str, listed))
     padding = storage.padding + padding_of(
-        raw for spelt in (*groups, column.blanks) for raw in spelt
+        raw for spelt in (*groups, map(str, column.blanks)) for raw in spelt
     )
     cased = column.fold_case and any(
         len({raw.strip() for raw in spelt}) > len({raw.strip().lower() for raw in spelt})

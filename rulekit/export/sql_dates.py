@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from string import ascii_letters, digits
 
 import pandas as pd
@@ -60,6 +61,13 @@ def compare_dates(column: NumericColumn, test: str, cut: float, engine: Engine) 
     else:
         engine.refuse(column.name, "holds dates", _NO_DATES)
     return f"{value} {test} {bound}"
+
+
+def is_one_of(column: NumericColumn, days: Iterable[float], engine: Engine) -> str:
+    """Test for certain dates, such as a 1900-01-01 that stands for missing."""
+    ends = (((">=", int(day)), ("<", int(day) + 1)) for day in days)
+    tests = (" AND ".join(compare_dates(column, *end, engine) for end in pair) for pair in ends)
+    return f"({' OR '.join(tests)})"
 
 
 def dates(column: NumericColumn, engine: Engine) -> str:
@@ -141,6 +149,8 @@ def date_part(name: DatePart, engine: Engine) -> str:
     if not engine.is_run:
         engine.refuse(column.name, f"is tested by its {part}", f"Give the {part} its own column.")
     value = dates(column, engine)
+    if column.sentinels:
+        value = f"CASE WHEN NOT {is_one_of(column, column.sentinels, engine)} THEN {value} END"
     if column.zone is not None:
         value = _local(value, column, column.zone, engine)
     elif dialect == STANDARD and value != engine.name(column.name):

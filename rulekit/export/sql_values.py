@@ -10,11 +10,11 @@ import numpy as np
 from sqlglot import Dialects, exp
 
 from rulekit.core.errors import RulekitError, check_choice, find_name
-from rulekit.table.columns import Column, NumericColumn
-from rulekit.table.storage import Storage, are_short, is_usual_blank
+from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.storage import Storage, are_short, missing_words
 from rulekit.text.arrays import BLANKS
-from rulekit.text.cells import Notation, plain
-from rulekit.text.dates import ISO
+from rulekit.text.cells import plain
+from rulekit.text.notation import Notation
 
 STANDARD = ""
 # The engines that rulekit is run against, with their names for text and for floats of 64 and 32
@@ -142,14 +142,16 @@ class Engine:
 
     def notation(self, column: Column) -> Notation | None:
         """Return how a column's values may be written in the database, or None if it is typed."""
-        plainly = Notation(date_format=ISO if getattr(column, "dates", False) else None)
-        written = getattr(column, "source_notation", None) or getattr(column, "notation", None)
-        is_odd = written is not None and replace(written, blanks=()) != plainly
-        if self.stored == "typed" or not (self.stored or is_odd or storage_of(column).as_text):
+        storage, plainly = storage_of(column), Notation.plain(getattr(column, "dates", False))
+        written = getattr(column, "notation", None) or getattr(column, "source_notation", None)
+        written = replace(written or plainly, blanks=())
+        if storage.whole and not written.dropped:
+            written = replace(written, decimal=".")
+        if self.stored == "typed" or not (self.stored or storage.as_text or written != plainly):
             return None
         if not self.is_run:
             self.refuse(column.name, "was read from text", TYPED)
-        return written or plainly
+        return written
 
     def ask_form(self, name: Hashable, what: str) -> None:
         """Have the caller say how a column is held, where no expression serves both ways."""
@@ -170,6 +172,7 @@ class Engine:
     def numbers(self, column: Column) -> str:
         """Read a column of numbers, whether it is held as numbers or as its source's text.
 
+        >>> from rulekit.table.columns import NumericColumn
         >>> Engine("duckdb").numbers(NumericColumn("fee", notation=Notation(blanks=("?",))))
         'TRY_CAST("fee" AS DOUBLE)'
         """
@@ -219,12 +222,12 @@ TYPED = "If the database holds it converted, say so with stored='typed' (--store
 
 
 def storage_of(column: Column) -> Storage:
-    """Return a column's storage. Of a column of text, at least its notation's blanks are known."""
-    if not isinstance(column, NumericColumn) or column.notation is None or column.storage.as_text:
+    """Return a column's storage, with the words for missing that it knows of itself."""
+    if isinstance(column, CategoricalColumn):
+        return column.storage | missing_words(column.blanks)
+    if column.notation is None:
         return column.storage
-    blanks = column.notation.blanks
-    usual = tuple(blank.strip() for blank in blanks if is_usual_blank(blank))
-    return column.storage | Storage("", usual or BLANKS, len(usual) < len(blanks), as_text=True)
+    return column.storage | missing_words([*BLANKS, *column.notation.blanks])
 
 
 def _checked(text: str) -> str:

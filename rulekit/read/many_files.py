@@ -27,11 +27,14 @@ from rulekit.read.tables import (
     Columns,
     announce,
     as_series,
+    file_storages,
     finished_frame,
     open_texts,
     read_columns,
+    text_storages,
 )
 from rulekit.table.missing import Codes, Missing, codes_by_column
+from rulekit.table.storage import Storage
 from rulekit.table.tallies import Tally, add_tallies, digest
 from rulekit.text.arrays import as_text, cleaned
 from rulekit.text.meanings import Meaning, Style, find_meaning, find_style
@@ -88,7 +91,9 @@ def read_many_tables(
         for name, text in texts.items()
     }
     announce(meanings, paths[0])
-    finish = partial(_typed, list(first.meta), meanings, codes_by_column(missing, first.meta), kept)
+    codes = codes_by_column(missing, first.meta)
+    storages = file_storages(first.storages, texts, meanings, codes)
+    finish = partial(_typed, list(first.meta), meanings, codes, kept, storages)
     return _frame(readers, finish, first.meta)
 
 
@@ -139,6 +144,7 @@ class _Digest:
     meta: Columns  # without rows
     texts: dict[str, Tally]
     notices: list[str]
+    storages: dict[str, Storage]
 
     @classmethod
     def of_all(cls, readers: list[Reader], missing: Missing = None) -> "_Digest":
@@ -161,7 +167,12 @@ class _Digest:
             columns = read()
         texts = open_texts(columns, codes_by_column(missing, columns) if columns else {}, ())
         tallies = {n: digest(as_series(cleaned(text))) for n, text in texts.items() if len(text)}
-        return cls({name: _emptied(column) for name, column in columns.items()}, tallies, notices)
+        return cls(
+            {name: _emptied(column) for name, column in columns.items()},
+            tallies,
+            notices,
+            text_storages(columns),
+        )
 
     def __add__(self, other: "_Digest") -> "_Digest":
         if self.meta and other.meta and (odd := sorted(set(self.meta) ^ set(other.meta))):
@@ -170,7 +181,10 @@ class _Digest:
             )
         both = bool(self.texts and other.texts)
         texts = add_tallies(self.texts, other.texts) if both else self.texts or other.texts
-        return _Digest(self.meta or other.meta, texts, self.notices + other.notices)
+        storages = self.storages | {
+            n: s | self.storages.get(n, s) for n, s in other.storages.items()
+        }
+        return _Digest(self.meta or other.meta, texts, self.notices + other.notices, storages)
 
 
 def _emptied(column: pa.ChunkedArray | pd.Series) -> pa.ChunkedArray | pd.Series:
@@ -178,14 +192,19 @@ def _emptied(column: pa.ChunkedArray | pd.Series) -> pa.ChunkedArray | pd.Series
 
 
 def _typed(
-    names: list[str], meanings: dict[str, Meaning], codes: Codes, kept: set[str], columns: Columns
+    names: list[str],
+    meanings: dict[str, Meaning],
+    codes: Codes,
+    kept: set[str],
+    storages: dict[str, Storage],
+    columns: Columns,
 ) -> pd.DataFrame:
     typed = {name: columns[name] for name in names}
     for name, text in open_texts(columns, codes, kept).items():
         meaning = meanings.get(name, Meaning())
         series = as_series(meaning.convert(cleaned(text), name))
         typed[name] = series.astype(_PART_TYPES.get(meaning.kind, series.dtype))
-    return finished_frame(typed, meanings, codes, kept)
+    return finished_frame(typed, meanings, codes, kept, storages)
 
 
 def _frame(readers: list[Reader], finish: Callable[[Columns], pd.DataFrame], meta: Columns) -> Any:

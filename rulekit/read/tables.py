@@ -1,7 +1,7 @@
 """Reading a table from a file."""
 
 import io
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +21,8 @@ from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
 from rulekit.read.workbooks import sheet_rows
 from rulekit.table.missing import Codes, Missing, codes_by_column, without_codes
 from rulekit.table.origins import Origins
-from rulekit.text.arrays import cleaned
+from rulekit.table.storage import Storage, converted_storage, text_storage
+from rulekit.text.arrays import Text, cleaned
 from rulekit.text.dates import plain_dates
 from rulekit.text.meanings import RETYPED, Meaning, Style, find_style, interpret
 from rulekit.text.numerals import plain_numbers
@@ -149,7 +150,24 @@ def typed_frame(
     read = thread_map(lambda name: interpret(texts[name], name, style, name in forced), texts)
     meanings = {name: meaning for name, (_, meaning) in zip(texts, read, strict=True)}
     typed = dict(zip(texts, thread_map(lambda pair: as_series(pair[0]), read), strict=True))
-    return finished_frame(columns | typed, meanings, codes, kept), meanings
+    storages = file_storages(text_storages(columns), texts, meanings, codes)
+    return finished_frame(columns | typed, meanings, codes, kept, storages), meanings
+
+
+def text_storages(columns: Columns) -> dict[str, Storage]:
+    return {n: text_storage(c) for n, c in columns.items() if not isinstance(c, pd.Series)}
+
+
+def file_storages(
+    found: dict[str, Storage], texts: Mapping[str, Text], meanings: dict[str, Meaning], codes: Codes
+) -> dict[str, Storage]:
+    """Say how a database that loaded the file as it is might hold each column."""
+    return found | {
+        name: converted_storage(
+            found[name], texts[name], meaning.kind, (*meaning.notation.blanks, *codes.get(name, ()))
+        )
+        for name, meaning in meanings.items()
+    }
 
 
 def open_texts(columns: Columns, codes: Codes, kept: Collection[str]) -> dict[str, pa.ChunkedArray]:
@@ -163,7 +181,11 @@ def open_texts(columns: Columns, codes: Codes, kept: Collection[str]) -> dict[st
 
 
 def finished_frame(
-    columns: Columns, meanings: dict[str, Meaning], codes: Codes, kept: Collection[str]
+    columns: Columns,
+    meanings: dict[str, Meaning],
+    codes: Codes,
+    kept: Collection[str],
+    storages: dict[str, Storage],
 ) -> pd.DataFrame:
     """Put converted columns and ``kept`` text in a frame that knows how its file wrote them."""
     cells = {}
@@ -172,7 +194,9 @@ def finished_frame(
         column = without_codes(column, codes.get(name, ()))
         cells[name] = column.astype("category") if name in kept else column
     frame = pd.DataFrame(cells, copy=False)
-    Origins({name: meaning.notation for name, meaning in meanings.items()}, codes).attach(frame)
+    Origins({name: meaning.notation for name, meaning in meanings.items()}, codes, storages).attach(
+        frame
+    )
     return frame
 
 

@@ -1,7 +1,9 @@
-"""Keeping a vocabulary's record of raw spellings true to the data, so that its SQL is."""
+"""What rules learn from the data that they are recounted on, so that their SQL serves it too."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -9,64 +11,66 @@ import pandas as pd
 
 from rulekit.core.frames import column_of
 from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.origins import Origins
+from rulekit.table.storage import Storage, frame_storage
 from rulekit.table.vocabulary import Conditions
 from rulekit.text.arrays import as_text
-from rulekit.text.cells import distinct_values, kind_of, plain, zone_of
+from rulekit.text.cells import distinct_values, kind_of, plain
 from rulekit.text.meanings import Style, find_meaning
 from rulekit.text.notation import Notation
 
-# For each column, its raw spellings; for numbers and dates, each part's notation and time zone.
+# For each column, its storage in each part of the data, and its new spellings or its notations.
 Seen = dict[Hashable, set[Any]]
 
 
 def find_spellings(frame: pd.DataFrame, columns: Iterable[Column]) -> Seen:
-    """Find how a table writes these columns.
+    """Find how a table, and the file that it was read from, write these columns.
 
     >>> reply = CategoricalColumn("reply", ("yes",), (("yes",),), fold_case=True)
-    >>> find_spellings(pd.DataFrame({"reply": ["yes", " YES", "maybe"]}), [reply])
-    {'reply': {' YES'}}
+    >>> " YES" in find_spellings(pd.DataFrame({"reply": [" YES", "maybe"]}), [reply])["reply"]
+    True
     """
     seen: Seen = {}
+    origins = Origins.of(frame)
     for column in columns:
-        raw = column_of(frame, column.name)
+        raw, notation = column_of(frame, column.name), None
         if isinstance(column, NumericColumn):
-            seen[column.name] = {_notation(raw, column), zone_of(raw)} if len(raw) else set()
-            continue
-        new = set(map(plain, distinct_values(raw)[1].tolist()))
-        new = new.difference(column.blanks, *column.spellings)
-        unlisted = (column.unseen_code, column.rare_code)
-        seen[column.name] = {value for value in new if column.code(value) not in unlisted}
+            notation = _notation(raw, column)
+            found: set[Any] = {notation or origins.notations.get(column.name)} - {None}
+        else:
+            new = set(map(plain, distinct_values(raw)[1].tolist()))
+            new = new.difference(column.blanks, *column.spellings)
+            found = {v for v in new if column.code(v) not in (column.unseen_code, column.rare_code)}
+        file = origins.storages.get(column.name, Storage())
+        seen[column.name] = {*found, frame_storage(raw, notation, file)}
     return seen
 
 
 def with_spellings(vocabulary: Conditions, seen: Mapping[Hashable, set[Any]]) -> Conditions:
     """Add what :func:`find_spellings` found. Ids and meanings stay as they are."""
-    changed: dict[Column, Column] = {}
-    for column in {condition.column for condition in vocabulary.entries}:
-        found = seen.get(column.name)
-        if found and isinstance(column, CategoricalColumn):
-            changed[column] = _add_spellings(column, found)
-        elif found and isinstance(column, NumericColumn):
-            notation = _joined([way for way in found if isinstance(way, Notation)])
-            zone = min((way for way in found if isinstance(way, str)), default=None)
-            if (notation, zone) != (column.notation, column.zone):
-                fitted = column.fitted_notation  # by which text is still read
-                changed[column] = replace(
-                    column, notation=notation, zone=zone, source_notation=fitted
-                )
-    if not changed:
+    columns = {condition.column for condition in vocabulary.entries}
+    widened = {column: _widened(column, seen.get(column.name, ())) for column in columns}
+    if all(vars(new).items() <= vars(old).items() for old, new in widened.items()):
         return vocabulary
-    return Conditions(
-        [replace(c, column=changed.get(c.column, c.column)) for c in vocabulary.entries]
-    )
+    return Conditions([replace(test, column=widened[test.column]) for test in vocabulary.entries])
 
 
-def _add_spellings(column: CategoricalColumn, found: set[Any]) -> CategoricalColumn:
-    lists = [*map(list, column.spellings), list(column.blanks)]  # missing follows the categories
-    for value in sorted(found, key=repr):
-        lists[column.code(value)].append(value)
-    *spellings, blanks = map(tuple, lists)
-    return replace(column, spellings=tuple(spellings), blanks=blanks)
+def _widened(column: Column, found: Iterable[Any]) -> Column:
+    ways = sorted(found, key=repr)
+    storage = reduce(or_, (way for way in ways if isinstance(way, Storage)), column.storage)
+    ways = [way for way in ways if not isinstance(way, Storage)]
+    if isinstance(column, CategoricalColumn):
+        lists = [*map(list, column.spellings), list(column.blanks)]  # missing follows the rest
+        for value in ways:
+            if not isinstance(value, Notation) and column.code(value) < len(lists):
+                lists[column.code(value)].append(value)
+        *spellings, blanks = map(tuple, lists)
+        return replace(column, spellings=tuple(spellings), blanks=blanks, storage=storage)
+    fitted = column.fitted_notation  # by which text is still read
+    notations = (way for way in ways if isinstance(way, Notation))
+    if (notation := reduce(_joined, notations, column.notation or fitted)) != fitted:
+        column = replace(column, notation=notation, source_notation=fitted)
+    return replace(column, storage=storage)
 
 
 def _notation(raw: pd.Series, column: NumericColumn) -> Notation | None:
@@ -79,13 +83,11 @@ def _notation(raw: pd.Series, column: NumericColumn) -> Notation | None:
     return replace(known, blanks=tuple(sorted(values[missing].astype(str))))
 
 
-def _joined(notations: list[Notation]) -> Notation | None:
-    if not notations:
-        return None
-    dropped = {mark for notation in notations for mark in notation.dropped}
+def _joined(old: Notation, new: Notation) -> Notation:
+    """Allow for the marks of both, unless they cannot go together."""
+    if (old.decimal, old.date_format) != (new.decimal, new.date_format):
+        return new
+    dropped = sorted({*old.dropped, *new.dropped}, key=lambda mark: (-len(mark), mark))  # US$, $
     return replace(
-        min(notations, key=repr),
-        dropped=tuple(sorted(dropped, key=lambda mark: (-len(mark), mark))),  # "US$" before "$"
-        blanks=tuple(sorted({blank for notation in notations for blank in notation.blanks})),
-        negative=tuple(sorted({mark for notation in notations for mark in notation.negative})),
+        old, dropped=tuple(dropped), negative=tuple(sorted({*old.negative, *new.negative}))
     )

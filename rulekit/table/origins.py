@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from rulekit.core.partitions import is_dask
+from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.missing import Codes
+from rulekit.table.storage import Storage, frame_storage, have_twins
 from rulekit.text.cells import kind_of
 from rulekit.text.notation import Notation
 
@@ -27,19 +29,32 @@ class Origins:
 
     notations: dict[Any, Notation]
     codes: Codes  # that were named as missing
+    storages: dict[Any, Storage] = field(default_factory=dict)
 
     def attach(self, frame: pd.DataFrame) -> None:
         # As one text: pandas copies ``attrs`` deeply at each step, and saves them as JSON.
         notations = {name: vars(way) for name, way in self.notations.items() if way != _PLAIN}
-        if notations or self.codes:
-            frame.attrs["origins"] = json.dumps([notations, self.codes])
+        storages = {name: vars(way) for name, way in self.storages.items() if way != Storage()}
+        if notations or self.codes or storages:
+            frame.attrs["origins"] = json.dumps([notations, self.codes, storages])
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Origins":
-        notations, codes = json.loads(frame.attrs.get("origins", "[{}, {}]"))
+        notations, codes, storages = json.loads(frame.attrs.get("origins", "[{}, {}, {}]"))
         return cls(
-            {name: Notation(**_tuples(way)) for name, way in notations.items()}, _tuples(codes)
+            {name: Notation(**_tuples(way)) for name, way in notations.items()},
+            _tuples(codes),
+            {name: Storage(**_tuples(way)) for name, way in storages.items()},
         )
+
+    def with_storage(self, column: Column, raw: pd.Series) -> Column:
+        """Note on a column how its file and its frame held it."""
+        file, notation = (
+            self.storages.get(column.name, Storage()),
+            getattr(column, "notation", None),
+        )
+        twins = isinstance(column, CategoricalColumn) and have_twins(column.spellings)
+        return replace(column, storage=replace(frame_storage(raw, notation, file), twins=twins))
 
 
 def _tuples(saved: dict[str, Any]) -> dict[str, Any]:

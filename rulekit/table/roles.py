@@ -95,7 +95,8 @@ def assign_roles(
         roles |= {name: _left_out("a number ID") for name, role in roles.items() if role.counts_up}
     notify_grouped((name, remark) for name, role in roles.items() for remark in role.remarks)
     reasons = {name: roles[name].reason if name in roles else "ignored" for name in names}
-    columns = [role.column for role in roles.values() if role.column]
+    found = (role.column for role in roles.values() if role.column)
+    columns = [origins.with_storage(column, survey.sample[column.name]) for column in found]
     return Roles(columns, {name: reason for name, reason in reasons.items() if reason})
 
 

@@ -3,19 +3,23 @@
 ``read_table`` strips and converts text, but a database that loads the same file may not.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulekit.text.arrays import BLANKS, MISSING_WORDS, Text, as_text, matches, spread, surely_clean
-from rulekit.text.cells import Notation, kind_of, zone_of
+from rulekit.text.cells import kind_of, zone_of
+from rulekit.text.notation import Notation
 
 SAMPLE = 1000
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _DATE_FORMS = (r":[\d.]+ ?(Z|UTC|[-+][\d:]+)\s*$", r"^\s*\d{4}-(\d\d-)?\d\b", r"\dT\d")
 
 
@@ -41,7 +45,9 @@ class Storage:
         >>> (Storage(blanks=("?",)) | Storage(blanks=("",))).blanks
         ('', '?')
         """
-        either = Storage(*(a or b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        either = Storage(
+            *(a or b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
         return replace(
             either,
             padding=padding_of([self.padding + other.padding]),
@@ -51,32 +57,49 @@ class Storage:
         )
 
 
-def text_storage(text: Text, missing: Text, kind: str) -> Storage:
-    """Describe text that means this ``kind`` of value, given its cells that count as missing.
+def text_storage(text: Text) -> Storage:
+    """Find the padding and the blanks that cleaning takes out of a column of text.
 
-    >>> import pyarrow as pa
-    >>> found = text_storage(pa.array([" 7", " n/a", "ask"]), pa.array([" n/a", "ask"]), "numbers")
-    >>> found.padding, found.blanks, found.strays
-    (' ', ('n/a',), True)
+    >>> found = text_storage(pa.array([" 7", " ?"]))
+    >>> found.padding, found.blanks
+    (' ', ('?',))
     """
-    padding = ""
-    if not surely_clean(text):
-        unequal = pc.not_equal(text, pc.utf8_trim_whitespace(text))
-        padding = padding_of(pc.unique(text.filter(unequal))[:SAMPLE].to_pylist())
-    words = pc.unique(pc.utf8_trim_whitespace(missing)).drop_null().to_pylist()
-    usual = tuple(sorted(filter(is_usual_blank, words)))
+    if surely_clean(text):
+        return Storage()
+    stripped, padding = pc.utf8_trim_whitespace(text), ""
+    if not stripped.equals(text):
+        padded = pc.unique(text.filter(pc.not_equal(text, stripped)))
+        padding = padding_of(padded[:SAMPLE].to_pylist())
+    is_blank = pc.is_in(stripped, pa.array(BLANKS, stripped.type))
+    blanks = pc.unique(stripped.filter(is_blank)).to_pylist() if pc.any(is_blank).as_py() else ()
+    return Storage(padding, tuple(sorted(blanks)))
+
+
+def converted_storage(storage: Storage, text: Text, kind: str, missing: Iterable[Any]) -> Storage:
+    """Add what matters of text that means this ``kind`` of value, given its words for missing.
+
+    >>> found = converted_storage(Storage(), pa.array(["7"]), "numbers", ["n/a", "ask Ann"])
+    >>> found.as_text, found.blanks, found.strays
+    (True, ('n/a',), True)
+    """
+    if kind == "text":
+        return storage
+    storage |= missing_words(missing)
     zoned = loose = with_t = False
     if kind == "dates":
         sample = spread(text, SAMPLE)
         zoned, loose, with_t = (bool(matches(sample, form).any()) for form in _DATE_FORMS)
-    is_odd = bool(padding or words or zoned or loose or with_t or kind == "booleans")
-    infinite = is_odd and kind == "numbers" and bool(matches(text, "(?i)inf(inity)? *$").any())
-    strays = len(usual) < len(words)
-    return Storage(padding, usual, strays, is_odd and kind != "text", loose, zoned, infinite)
+    odd = storage != Storage() or zoned or loose or with_t or kind == "booleans"
+    infinite = odd and kind == "numbers" and bool(matches(text, "(?i)inf(inity)? *$").any())
+    return replace(storage, as_text=odd, loose_dates=loose, zoned=zoned, infinite=infinite)
 
 
-def is_usual_blank(text: str) -> bool:
-    return text.strip().lower() in (*BLANKS, *MISSING_WORDS)
+def missing_words(missing: Iterable[Any]) -> Storage:
+    """Describe numbers or dates among which these values stood for missing."""
+    words = {word.strip() for word in missing if isinstance(word, str)}
+    words -= set(filter(_NUMBER.fullmatch, words))  # codes such as -999
+    usual = {word for word in words if word.lower() in (*BLANKS, *MISSING_WORDS)}
+    return Storage("", tuple(sorted(usual)), usual != words, bool(words), whole=True, short=True)
 
 
 def padding_of(values: Iterable[str]) -> str:
@@ -84,27 +107,30 @@ def padding_of(values: Iterable[str]) -> str:
     return "".join(sorted({c for value in values for c in value.replace(value.strip(), "", 1)}))
 
 
-def frame_storage(raw: pd.Series, notation: Notation | None, file: Storage | None) -> Storage:
-    """Describe a frame's column, and add that to what is known of the file that it came from.
+def frame_storage(raw: pd.Series, notation: Notation | None, file: Storage) -> Storage:
+    """Add what a sample of a frame's column shows to what is known of the file that it came from.
 
-    >>> found = frame_storage(pd.Series([0.7, 12.25]), None, None)
+    >>> found = frame_storage(pd.Series([0.7, 12.25]), None, Storage())
     >>> found.whole, found.short
     (False, True)
     """
-    storage, kind = file or Storage(), kind_of(raw)
-    if kind == "numbers" and raw.dtype.kind in "iu":
-        return replace(storage, whole=True, short=True)
-    sample = raw.iloc[:: len(raw) // SAMPLE + 1]
+    if raw.dtype.kind in "iu":
+        return replace(file, whole=True, short=True)
+    kind, step = kind_of(raw), len(raw) // SAMPLE + 1
     if kind == "numbers":
-        values = sample.to_numpy(float, na_value=np.nan)
-        whole = bool((values == np.floor(values)).all())  # NaN is not
-        return replace(storage, whole=whole, short=are_short(values))
+        values = raw.array[::step].to_numpy(float, na_value=np.nan)
+        whole = bool((values == np.floor(values)).all()) and not raw.hasnans
+        return replace(file, whole=whole, short=are_short(values))
     if kind == "text" and notation:
-        text, blanks = as_text(sample.dropna()), as_text(pd.Series(notation.blanks))
-        found = text_storage(text, blanks, "dates" if notation.date_format else "numbers")
-        return storage | replace(found, as_text=True)
-    zoned = storage.zoned or zone_of(raw) is not None
-    return replace(storage, zoned=zoned, durations=kind == "durations")
+        text, kind = (
+            as_text(raw.iloc[::step].dropna()),
+            "dates" if notation.date_format else "numbers",
+        )
+        found = converted_storage(file | text_storage(text), text, kind, notation.blanks)
+        return replace(found, as_text=True)
+    return replace(
+        file, zoned=file.zoned or zone_of(raw) is not None, durations=kind == "durations"
+    )
 
 
 def are_short(values: np.ndarray) -> bool:

@@ -1,11 +1,8 @@
 """Rule sets made by hand, and slow, plain versions of what is done with them."""
 
 import math
-import sqlite3
-from contextlib import closing
 from itertools import combinations
 
-import duckdb
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
@@ -79,19 +76,3 @@ def rule_pairs(draw):
     tests = [st.sampled_from([None, *every_condition(column)]) for column in (SIZE, COLOUR)]
     drawn = draw(st.lists(st.tuples(*tests, st.integers(0, 1)), min_size=1, max_size=8))
     return [([c for c in side if c], [OUTCOME.condition([y])]) for *side, y in drawn]
-
-
-def run_sql(engine, table, expressions):
-    """Return rows x expressions. ``table`` is a pandas frame or, for DuckDB, an Arrow table."""
-    with closing(sqlite3.connect(":memory:") if engine == "sqlite" else duckdb.connect()) as db:
-        if engine == "sqlite":
-            table.to_sql("t", db, index=False)
-        else:
-            db.register("source", table)
-            db.execute("CREATE TABLE t AS SELECT * FROM source")
-        rows = db.execute(f"SELECT {', '.join(expressions)} FROM t ORDER BY rowid").fetchall()
-    return np.array(rows, object)
-
-
-def selected(engine, table, wheres):
-    return run_sql(engine, table, [f"CASE WHEN {w} THEN 1 ELSE 0 END" for w in wheres]) == 1

@@ -1,4 +1,4 @@
-"""Trees, lists of rules and sums of points, each as one expression, and the files that hold them."""
+"""Trees, lists of rules and sums of points as one expression each, and .sql files."""
 
 import numpy as np
 import pandas as pd

@@ -143,6 +143,21 @@ def test_dates(database, values):
     check(database, pd.Series(values, name="when"), numeric=["when"])
 
 
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([-999, 5, 20, 99, -999], -999),
+        (pd.to_datetime(["1900-01-01", "2024-01-05", "2024-03-01"]), "1900-01-01"),
+    ],
+)
+def test_a_code_counts_as_missing(database, values, code):
+    table = pd.DataFrame({"x": values})
+    rules = rules_on(table, missing=[code])
+    assert rules.covers(table)[0].tolist() == [test.missing for test in rules.vocabulary.entries]
+    database.load(table)
+    database.check(rules, table)
+
+
 def test_up_to_and_including_a_day(database):
     table = pd.DataFrame({"day": [date(2024, 1, 4), date(2024, 1, 5), date(2024, 1, 6)]})
     column, noon = NumericColumn("day", dates=True), pd.Timestamp("2024-01-05 12:00").value / 1000

@@ -1,4 +1,4 @@
-"""The text of the SQL: plain for clean columns, and plain or refused for engines that are not run."""
+"""The text of the SQL: plain for clean columns, and for engines that are not run."""
 
 import pandas as pd
 import pytest
