@@ -47,7 +47,7 @@ def test_partitions_add_up_with_their_spellings():
     rules = rule_set([([COLOUR.condition([1])], [YES])])
     whole, parted = rules.evaluate(table), rules.evaluate(dd.from_pandas(table, npartitions=3))
     assert parted.to_frame().equals(whole.to_frame())
-    assert parted.to_sql() == ["\"colour\" IN ('red', ' RED', 'RED ', 'Red')"]
+    assert parted.to_sql() == ["LOWER(TRIM(\"colour\")) = 'red'"]
     with pytest.raises(RulekitError, match="in memory"):
         rules.evaluate(dd.from_pandas(table, npartitions=3), np.ones(4))
 
