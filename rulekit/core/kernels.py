@@ -1,10 +1,7 @@
-"""How every hot loop is compiled.
-
-numba's cache ignores edits in other files, so a kernel's callees stand in its own file. The
-few primitives here are the exception: after changing one, delete the ``__pycache__`` folders.
-"""
+"""How every hot loop is compiled, and the few primitives that kernels share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba import extending
 from numpy.typing import ArrayLike, DTypeLike
+
+from rulekit.core.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,10 +23,10 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrin
 def kernel(function: F, **options: Any) -> F:
     """Compile ``function`` on first call, cache it on disk, and run it without the GIL."""
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(F, numba.njit(**options)(function))
+    compiled: Any = numba.njit(**options)(function)
+    with suppress(RuntimeError, OSError):  # no folder can be written, or there are no sources
+        compiled._cache = KernelCache(function)  # as cache=True would set numba's own
+    return cast(F, compiled)
 
 
 def lean_kernel(function: F) -> F:
