@@ -12,7 +12,7 @@ from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import Study
 from rulekit.analysis.tables import TableStudy
-from rulekit.core.notices import collect_notices, notify, progress, watch_progress
+from rulekit.core.notices import collect_notices, notify, progress, public, watch_progress
 from rulekit.core.partitions import Partitions
 from rulekit.interest import validation
 from rulekit.interest.redundancy import fold
@@ -92,7 +92,7 @@ def analyze(
         analysis = _run(study, settings)
     for notice in notices:
         notify(notice)
-    return replace(analysis, notices=list(dict.fromkeys([*study.notices, *notices])))
+    return replace(analysis, notices=public([*study.notices, *notices]))
 
 
 def _run(study: Study, settings: Settings) -> Analysis:

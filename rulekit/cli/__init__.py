@@ -3,6 +3,7 @@
 import typer
 
 from rulekit.cli import apply, bins, report, rules, tree
+from rulekit.cli.console import guarded_process
 from rulekit.cli.options import Subcommand
 
 app = typer.Typer(
@@ -17,4 +18,6 @@ for command in (report.report, rules.rules, tree.tree, bins.bins, apply.apply):
 
 
 def main() -> None:
-    app(prog_name="rulekit")
+    with guarded_process():
+        # FILE may be a pattern, which Typer would expand into many arguments on Windows.
+        app(prog_name="rulekit", windows_expand_args=False)

@@ -1,8 +1,14 @@
 """What every subcommand shows on standard error: progress, notices and errors."""
 
+import io
+import os
+import signal
 import sys
+import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
 from typing import Any
 
 import typer
@@ -14,6 +20,42 @@ from rulekit.core.notices import collect_notices, watch_progress
 _COMPILING = (
     "Compiling rulekit's kernels for this machine. This happens once; later runs are quick."
 )
+
+
+@contextmanager
+def guarded_process() -> Iterator[None]:
+    """End in one line, not a traceback, when the machine fails a command or Ctrl-C stops it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects in a code page
+    signal.signal(signal.SIGINT, _interrupt)
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except MemoryError:
+        say("Error: The memory ran out. Use fewer rows, columns or rules.")
+        sys.exit(2)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again as it exits
+        if not isinstance(error, BrokenPipeError):  # as under "| head"
+            say(f"Error: Cannot write the output: {error.strerror or error}.")
+        sys.exit(2)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Stop, but not in LLVM's callbacks, a finalizer or an import, which garble exceptions."""
+    for caller, _ in traceback.walk_stack(frame):
+        module, function = caller.f_globals.get("__name__", ""), caller.f_code.co_name
+        if (
+            module.startswith(("llvmlite.binding", "weakref", "importlib._"))
+            or function == "__del__"
+        ):
+            retry = threading.Timer(0.02, signal.raise_signal, [number])
+            retry.daemon = True
+            retry.start()
+            return
+    raise KeyboardInterrupt
 
 
 @contextmanager

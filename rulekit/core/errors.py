@@ -10,9 +10,13 @@ from typing import Any
 class RulekitError(ValueError):
     """Bad input or a bad setting. The message names the cause and the remedy."""
 
+    __module__ = "rulekit"  # tracebacks then show the name by which it is imported
+
 
 class TooManyResults(RulekitError):
     """A search was stopped at its limit on results."""
+
+    __module__ = "rulekit"
 
 
 def find_name(name: Any, known: Iterable[Hashable], what: str) -> Any:
@@ -22,7 +26,7 @@ def find_name(name: Any, known: Iterable[Hashable], what: str) -> Any:
     'Churn'
     >>> find_name("Chrun", ["age", "Churn"], "column")
     Traceback (most recent call last):
-    rulekit.core.errors.RulekitError: There is no column 'Chrun'. Did you mean 'Churn'?
+    rulekit.RulekitError: There is no column 'Chrun'. Did you mean 'Churn'?
     """
     names = list(known)
     if name in names:
@@ -61,7 +65,7 @@ def check_number(
 
     >>> check_number("min_support", 5.0, 0, 1, above=True)
     Traceback (most recent call last):
-    rulekit.core.errors.RulekitError: min_support must be a number above 0 and at most 1, not 5.0.
+    rulekit.RulekitError: min_support must be a number above 0 and at most 1, not 5.0.
     """
     if _is_number(value) and low <= value <= high and not (above and value == low):
         return float(value)

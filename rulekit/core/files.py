@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,13 +17,14 @@ def check_output(path: PathLike, *inputs: PathLike | None) -> None:
 
     >>> check_output(__file__, __file__)
     Traceback (most recent call last):
-    rulekit.core.errors.RulekitError: ... is the input file. Choose another name for the output.
+    rulekit.RulekitError: ... is the input file. Choose another name for the output.
     """
     if os.path.isdir(path):
         raise RulekitError(f"{os.fspath(path)!r} is a folder. Give a file name for the output.")
-    for source in inputs:
-        if source and os.path.exists(source) and os.path.exists(path):  # noqa: SIM102
-            if os.path.samefile(source, path):
+    # Standard input is a file too when the shell redirects it.
+    for source in (0, *map(os.path.expanduser, filter(None, inputs))):
+        with suppress(OSError):  # one of the two does not exist
+            if os.path.isfile(path) and os.path.samestat(os.stat(source), os.stat(path)):
                 raise RulekitError(
                     f"{os.fspath(path)!r} is the input file. Choose another name for the output."
                 )

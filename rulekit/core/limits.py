@@ -15,7 +15,7 @@ def check_limit(count: int, limit: int, what: str, remedy: str) -> None:
 
     >>> check_limit(300, 200, "classes", "Group them.")
     Traceback (most recent call last):
-    rulekit.core.errors.RulekitError: There are 300 classes, and the limit is 200. Group them.
+    rulekit.RulekitError: There are 300 classes, and the limit is 200. Group them.
     """
     if count > limit:
         raise RulekitError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}")

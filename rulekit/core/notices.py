@@ -18,6 +18,8 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 class RulekitNotice(UserWarning):
     """A row was dropped, or a column retyped or left out."""
 
+    __module__ = "rulekit"
+
 
 class _Quoting(str):
     """A notice that quotes cells, which can be private, with a form that does not."""

@@ -1,7 +1,9 @@
 """Writing a table as CSV, Excel or Parquet, with text that stays text."""
 
 import datetime as dt
+import io
 import math
+import traceback
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -65,6 +67,20 @@ def _write_parquet(frame: pd.DataFrame, stream: BinaryIO) -> None:
 
 
 def _write_excel(frame: pd.DataFrame, stream: BinaryIO) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # In memory, as an archive that meets a full disk complains again when it is collected.
+    archive = io.BytesIO()
+    try:
+        _fill_workbook(frame, archive)
+    except FileCreateError as error:  # from its scratch files
+        traceback.clear_frames(error.__traceback__)  # ends the archive while it can still write
+        traceback.clear_frames(error.args[0].__traceback__)
+        raise error.args[0] from None
+    stream.write(archive.getbuffer())
+
+
+def _fill_workbook(frame: pd.DataFrame, stream: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
     check_excel_size(*frame.shape)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ def text_grid(data: bytes, sep: str, options: ReadOptions) -> pa.Table:
     if first_line and b'"' not in first_line[0]:
         _check_width(first_line[0].rstrip(sep.encode()).count(sep.encode()) + 1)
     head, starts = delimited.head_rows(data, sep, HEAD_ROWS + options.rows_to_header)
-    header, first = find_header(head, options.header_row)
+    lines = (data[start:stop] for start, stop in pairwise(starts))
+    spaced = {at for at, line in enumerate(lines) if f"{sep} ".encode() in line}
+    header, first = find_header(head, options.header_row, spaced)
     width = len(next(filter(None, head[first:]), header or ()))
     _check_width(width)
     columns = None
@@ -165,7 +168,8 @@ def _without_footer(table: pa.Table) -> pa.Table:
             end = row
     notes = [cell for cell in table.column(0)[end:].to_pylist() if cell and cell.strip()]
     if notes:
-        notify(f"Skipped the text below the table: {listed(notes, 2)}.")
+        skipped = "Skipped the text below the table"
+        notify(f"{skipped}: {listed(notes, 2)}.", f"{skipped}.")
     return table[:end] if notes else table
 
 
@@ -182,7 +186,8 @@ def _without_units(table: pa.Table) -> pa.Table:
     if not all(re.fullmatch(r"|-|[(\[].*[)\]]", cell) for cell in cells[~numeric]):
         return table
     units = listed(over.filter(worded).unique().to_pylist())
-    notify(f"Skipped a row of units below the header: {units}.")
+    skipped = "Skipped a row of units below the header"
+    notify(f"{skipped}: {units}.", f"{skipped}.")
     return table[1:]
 
 
@@ -191,7 +196,7 @@ def _without_total(table: pa.Table) -> pa.Table:
         return table
     cells = _cells(table, len(table) - 1)
     words = [at for at, cell in enumerate(cells) if cell and not re.match(NUMBER_OR_DATE, cell)]
-    if len(words) != 1 or not _TOTAL.fullmatch(label := cells[words[0]]):
+    if len({cells[at] for at in words}) != 1 or not _TOTAL.fullmatch(label := cells[words[0]]):
         return table
     if sum(map(bool, cells)) < 2 or pc.sum(pc.equal(cleaned(table[words[0]]), label)).as_py() > 1:
         return table

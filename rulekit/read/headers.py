@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from rulekit.core.errors import RulekitError, listed
@@ -15,11 +15,16 @@ Rows = Sequence[Sequence[str]]
 HEAD_ROWS = 60
 _MOST_TITLE_ROWS = 30
 _MOST_COMPARED = 200  # columns; more would tell nothing new
+_PLACEHOLDER = re.compile(r"(?i)(x|v|var|col|column|field|unnamed:)[ _]?\d+|")
 _is_value = re.compile(NUMBER_OR_DATE).match
 
 
-def find_header(head: Rows, header_row: int | None) -> tuple[list[str] | None, int]:
+def find_header(
+    head: Rows, header_row: int | None, spaced: Collection[int] = ()
+) -> tuple[list[str] | None, int]:
     """Return the names, or None if the table has none, and the position of the first data row.
+
+    ``spaced`` rows have a space after a separator, as a sentence has after a comma.
 
     >>> find_header([["Sales"], [], ["region", "units"], ["north", "5"]], 3)
     (['region', 'units'], 3)
@@ -36,11 +41,12 @@ def find_header(head: Rows, header_row: int | None) -> tuple[list[str] | None, i
         return rows[int(header_row) - 1], int(header_row)
     compared = [rows[at][:_MOST_COMPARED] for at in filled]
     first = _first_of_table(compared, [b - a > 1 for a, b in pairwise([-1, *filled])])
+    is_prose = [at in spaced for at in filled[first:][:2]] == [True, False]
+    first += _yields_to_next(compared[first:], is_prose)
     if first:
-        notify(
-            f"Skipped {counted(first, 'row')} above the table, from {max(compared[0], key=len)!r}; "
-            "header_row= (--header-row) names another header."
-        )
+        skipped = f"Skipped {counted(first, 'row')} above the table"
+        remedy = "header_row= (--header-row) names another header."
+        notify(f"{skipped}, from {max(compared[0], key=len)!r}; {remedy}", f"{skipped}; {remedy}")
     if _is_data(compared[first], compared[first + 1 :]):
         notify(
             "The first row looks like data, so the columns are named 'column 1' and so on; "
@@ -81,6 +87,26 @@ def _first_of_table(rows: Rows, after_gap: list[bool]) -> int:
         if width > 2:  # in a table of two columns, export details fill the row too
             break
     return first
+
+
+def _yields_to_next(rows: Rows, is_prose: bool) -> bool:
+    """Tell whether a row that fills the table's width is still only a title or placeholders.
+
+    The row below must then be names, and neither units nor data with a stray word.
+    """
+    if len(rows) < 4:
+        return False
+    upper, lower, *below = rows
+    distinct = len(set(lower)) == len(lower) >= len(upper) and not any(map(_is_gap, lower[1:]))
+    if not (distinct and _is_names(lower, below, strictly=True)):
+        return False
+    if is_prose or 2 * sum(bool(_PLACEHOLDER.fullmatch(cell)) for cell in upper) > len(upper):
+        return not all(cell[:1] in "([" for cell in lower)
+    columns = [_column(below, at) for at in range(len(lower))]
+    words = [at for at, column in enumerate(columns) if not _holds_values(column)]
+    categories = sum(2 * len(set(columns[at])) <= len(columns[at]) for at in words)
+    n_numeric, names_words = len(lower) - len(words), any(lower[at][:1].isalpha() for at in words)
+    return names_words and n_numeric > 0 and n_numeric + categories > 1
 
 
 def _is_names(row: Sequence[str], below: Rows, strictly: bool) -> bool:

@@ -15,14 +15,14 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.baskets.options import BasketOptions
-from rulekit.core.errors import RulekitError, listed
+from rulekit.core.errors import RulekitError
 from rulekit.core.frames import find_columns
 from rulekit.core.notices import collect_notices, counted, notify, public
 from rulekit.core.partitions import Partitions
 from rulekit.read.baskets import named_frame
 from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import NoRows, file_format
-from rulekit.read.parquet_parts import Reader, parquet_readers
+from rulekit.read.parquet_parts import Reader, check_same_columns, parquet_readers
 from rulekit.read.tables import (
     Columns,
     announce,
@@ -175,10 +175,7 @@ class _Digest:
         )
 
     def __add__(self, other: "_Digest") -> "_Digest":
-        if self.meta and other.meta and (odd := sorted(set(self.meta) ^ set(other.meta))):
-            raise RulekitError(
-                f"Only some of the files have the columns {listed(odd)}. Give all the same header."
-            )
+        check_same_columns(*filter(None, (self.meta, other.meta)))
         both = bool(self.texts and other.texts)
         texts = add_tallies(self.texts, other.texts) if both else self.texts or other.texts
         storages = self.storages | {

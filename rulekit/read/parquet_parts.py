@@ -1,14 +1,14 @@
 """Cutting Parquet files into parts of a size that a worker can hold, all with one schema."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from rulekit.core.errors import RulekitError
-from rulekit.read.tables import Columns, arrow_columns, is_text
+from rulekit.core.errors import RulekitError, listed
+from rulekit.read.tables import PANDAS_INDEX, Columns, arrow_columns, is_text, register_pandas_types
 
 Reader = Callable[[], Columns]
 
@@ -24,14 +24,20 @@ def parquet_readers(
     """
     from pyarrow import dataset
 
+    register_pandas_types()
+    base = os.path.commonpath(list(map(os.path.dirname, paths)))
+    while "=" in os.path.basename(base):  # all the files are in one such folder
+        base = os.path.dirname(base)
     try:
-        base = os.path.commonpath(list(map(os.path.dirname, paths)))
         files = dataset.dataset(paths, partitioning="hive", partition_base_dir=base)
         fragments = list(files.get_fragments())
         schemas = [files.schema, *(fragment.physical_schema for fragment in fragments)]
         schema = pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
     except (pa.ArrowException, OSError) as error:
         raise RulekitError(f"Cannot read the Parquet files as one table: {error}") from error
+    check_same_columns(
+        *(part.physical_schema.names for part in fragments if part.metadata.num_rows)
+    )
     names = only(schema.names) if only else schema.names
     most_rows = _PART_CELLS // max(len(names), 4)
     parts = [part for fragment in fragments for part in _cut(fragment, most_rows)]
@@ -43,6 +49,15 @@ def parquet_readers(
         [partial(_read, part, schema, names) for part in parts],
         [partial(_read, part, schema, texts, meta) for part in (parts if texts else parts[:1])],
     )
+
+
+def check_same_columns(*names: Iterable[str]) -> None:
+    """Refuse files that do not all have the same columns. An index that pandas stored is none."""
+    sets = [{name for name in own if not name.startswith(PANDAS_INDEX)} for own in names]
+    if sets and (odd := sorted(set.union(*sets) - set.intersection(*sets))):
+        raise RulekitError(
+            f"Only some of the files have the columns {listed(odd)}. Give all the same columns."
+        )
 
 
 def _cut(fragment: Any, most_rows: int) -> Iterator[Any]:
@@ -60,6 +75,7 @@ def _cut(fragment: Any, most_rows: int) -> Iterator[Any]:
 
 
 def _read(part: Any, schema: pa.Schema, names: list[str], rest: Columns | None = None) -> Columns:
+    register_pandas_types()
     try:
         return (rest or {}) | arrow_columns(part.to_table(schema=schema, columns=names))
     except (pa.ArrowException, OSError) as error:

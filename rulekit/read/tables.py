@@ -28,6 +28,7 @@ from rulekit.text.meanings import RETYPED, Meaning, Style, find_style, interpret
 from rulekit.text.numerals import plain_numbers
 
 _SHORT = 50_000
+PANDAS_INDEX = "__index_level_"  # how the name of a stored index starts, if it has none
 
 # Text whose meaning is still open is in Arrow; what the file itself gave a type is a Series.
 Columns = dict[str, pa.ChunkedArray | pd.Series]
@@ -105,7 +106,7 @@ def read_columns(path: str, options: ReadOptions) -> Columns:
         return arrow_columns(_read_parquet(path))
     data = read_utf8(path, options.encoding)
     if kind == "arff":
-        return read_arff(data)
+        return dict(read_arff(data))
     return arrow_columns(text_grid(*find_separator(data, options.sep), options))
 
 
@@ -117,7 +118,7 @@ def arrow_columns(table: pa.Table) -> Columns:
     return {
         name: column.cast(pa.large_string()) if is_text(column.type) else as_series(column)
         for name, column in zip(names, table.columns, strict=True)
-        if not name.startswith("__index_level_")  # where pandas stores an unnamed index
+        if not name.startswith(PANDAS_INDEX)
     }
 
 
@@ -125,9 +126,15 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
+def register_pandas_types() -> None:
+    """Teach Arrow pandas' periods and intervals, which it would read as bare numbers."""
+    pa.array(pd.array([], "period[D]"))  # pandas registers them all when it first converts one
+
+
 def _read_parquet(path: str) -> pa.Table:
     from pyarrow import parquet
 
+    register_pandas_types()
     with opened(path) as stream:
         try:
             return parquet.ParquetFile(io.BytesIO(stream.read())).read()

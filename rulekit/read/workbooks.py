@@ -2,6 +2,7 @@
 
 import io
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -24,8 +25,10 @@ def sheet_rows(path: str, sheet: str | int | None) -> pa.LargeListArray:
         book = CalamineWorkbook.from_filelike(content)
         names = book.sheet_names
         name = _first_table(book) if sheet is None else _sheet_name(sheet, names)
-        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        merges = ".ods" not in Path(path.lower()).suffixes  # calamine cannot list those of ODS
+        page = book.get_sheet_by_name(name, load_merged_cells=merges)
         rows = page.to_python(skip_empty_area=False)
+        _fill_merged(rows, page.merged_cell_ranges if merges else [])
     except CalamineError as error:
         raise RulekitError(
             f"Cannot read {path!r} as a workbook: {error}. Save it again."
@@ -38,10 +41,22 @@ def sheet_rows(path: str, sheet: str | int | None) -> pa.LargeListArray:
     return pa.array([list(map(_as_text, row)) for row in rows], LINES)
 
 
+def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
+    """Put a merged value in each of its cells. A title or footnote, alone in its row, stays one."""
+    for (top, left), (bottom, right) in ranges:
+        first = rows[top][left : right + 1] if top < len(rows) else []
+        if first and sum(cell != "" for cell in rows[top]) > 1:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = first[:1] * len(first)
+
+
 def _first_table(book: Any) -> str:
-    """Pass over empty sheets and covers, which have a single column or a few cells."""
+    """Pass over hidden and empty sheets, and covers, which have a single column or a few cells."""
+    from python_calamine import SheetVisibleEnum
+
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     cells = {}
-    for name in book.sheet_names:
+    for name in shown or book.sheet_names:
         page = book.get_sheet_by_name(name, load_merged_cells=False)
         cells[name] = page.height * page.width
         if page.width > 1 and cells[name] > _COVER_CELLS:

@@ -17,7 +17,7 @@ def check_report_path(path: PathLike, *inputs: PathLike | None) -> None:
 
     >>> check_report_path("report.pdf")
     Traceback (most recent call last):
-    rulekit.core.errors.RulekitError: Cannot tell the format of 'report.pdf'. End the name in ...
+    rulekit.RulekitError: Cannot tell the format of 'report.pdf'. End the name in ...
     """
     check_output(path, *inputs)
     if Path(path).suffix.lower() not in _SUFFIXES:

@@ -18,6 +18,7 @@ from rulekit.text.cells import is_blank, plain, spelling_key
 
 _MANY = 50  # categories; up to here none is grouped
 _FEWEST_ROWS = 5  # for a category to stand alone among many
+_ALIKE = "values that differ only in letter case or spaces count as one"
 _WORD = re.compile(r"\b(?:[^\W\d_]{3,}|no|ok)\b")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
@@ -60,7 +61,9 @@ def find_categories(
     column = CategoricalColumn(name, labels, spellings, tuple(blanks), fold_case, ordered)
     counts = [sum(rows[value] for value in group) for group in spellings]
     merged = [group for group in spellings if len({keys[value] for value in group}) > 1]
-    remarks = [Remark("Merged spellings in {}", f"{listed(g, 4)} count as one") for g in merged[:1]]
+    remarks = [
+        Remark("Merged spellings in {}", f"{listed(g, 4)} count as one", _ALIKE) for g in merged[:1]
+    ]
     return Categories(column, counts, tuple(remarks))
 
 

@@ -85,7 +85,7 @@ def ascending(
     values = values[: values.searchsorted(np.nan)]
     changes = values[1:] != values[:-1]
     if changes.all():
-        return values, np.broadcast_to(1, len(values))
+        return values, np.ones(len(values), np.int8)
     starts = np.flatnonzero(np.append(True, changes))
     return values[starts], np.diff(starts, append=len(values))
 

@@ -4,13 +4,17 @@ import bz2
 import gzip
 import io
 import lzma
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.io import arff
+from xlsxwriter import Workbook
 
 import rulekit as rk
 from rulekit.core.limits import MAX_COLUMNS, MAX_LINE_BYTES
@@ -163,3 +167,41 @@ def test_too_many_columns(write):
     line = ",".join(f"c{i}" for i in range(MAX_COLUMNS + 1))
     with pytest.raises(rk.RulekitError, match="20,001 columns"):
         rk.read_table(write(f"{line}\n{line}\n"))
+
+
+def test_arff_types_are_obeyed_and_never_guessed(write):
+    head = '@relation r\n@attribute day date "yy/MM/dd"\n@attribute n numeric\n@data\n'
+    table = rk.read_table(write(head + "24/01/15,1.200\n?,950\n", "a.arff"))
+    assert table.to_dict("list") == {"day": [pd.Timestamp("2024-01-15"), pd.NaT], "n": [1.2, 950]}
+    for row in ("2024-01-15,1", "24/01/15,'1,5'"):
+        with pytest.raises(rk.RulekitError, match="declared type"):
+            rk.read_table(write(head + row, "a.arff"))
+
+
+def test_merged_cells_are_filled_and_a_hidden_sheet_is_passed_over(tmp_path):
+    with Workbook(tmp_path / "book.xlsx") as book:
+        lookup, sheet = book.add_worksheet("Lookup"), book.add_worksheet("Data")
+        for row in range(30):
+            lookup.write_row(row, 0, ["code", row])
+        sheet.activate()
+        lookup.hide()
+        sheet.merge_range("A1:C1", "Orders of the year")
+        sheet.write("A2", "order")
+        sheet.merge_range("B2:C2", "size")
+        sheet.merge_range("A3:A5", "first")
+        for row in (2, 3, 4):
+            sheet.write_row(row, 1, [row, row * 2])
+        sheet.merge_range("A6:B6", "Total")
+        sheet.write("C6", 18)
+        sheet.merge_range("A8:C8", "Source: the till")
+    expected = {"order": ["first"] * 3, "size": [2, 3, 4], "size.1": [4, 6, 8]}
+    assert rk.read_table(tmp_path / "book.xlsx").to_dict("list") == expected
+
+
+def test_parquet_periods_are_periods_in_a_new_process(tmp_path):
+    pd.DataFrame({"month": pd.period_range("2020-01", "2020-02", freq="M")}).to_parquet(
+        tmp_path / "a.pq"
+    )
+    code = f"import rulekit; print(rulekit.read_table({str(tmp_path / 'a.pq')!r}).month[0])"
+    root = Path(rk.__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=root).strip() == b"2020-01"

@@ -148,3 +148,12 @@ def test_a_scheduler_does_the_reading(folder):
         table = invoke(folder, "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert_frame_equal(table, computed(Source(str(folder)).read()))
+
+
+def test_a_sole_folder_gives_a_column_and_parquet_files_need_the_same_columns(tmp_path):
+    (tmp_path / "year=2024").mkdir()
+    pd.DataFrame({"n": [1]}).to_parquet(tmp_path / "year=2024" / "0.parquet")
+    assert computed(Source(str(tmp_path)).read()).to_dict("list") == {"n": [1], "year": [2024]}
+    pd.DataFrame({"n": [1], "m": [2]}).to_parquet(tmp_path / "year=2024" / "1.parquet")
+    with pytest.raises(rk.RulekitError, match="Only some of the files have the columns 'm'"):
+        Source(str(tmp_path)).read()

@@ -294,3 +294,50 @@ def test_timestamps_that_end_in_utc_are_dates(write):
         pd.Timestamp("2024-01-05 10:00"),
         pd.Timestamp("2024-01-06 09:30:00.5"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("above", "names", "row"),
+    [
+        (",X1,X2,Y", "ID,age,sex,status", "{n},{n}1,{kind},{kind}x"),
+        (",X1,X2,Y", "ID,age,limit,default", "{n},{n}1,{n}00,1"),
+        ("Report,North,Final", "age,sex,status", "{n},{kind},{kind}x"),
+        ("Sales, north, final", "hue,size,sold", "{kind},{kind}s,{kind}x"),
+        ("Sales, north, final", "width,height,depth", "{n},{n}1,{n}2"),
+    ],
+)
+def test_a_row_as_wide_as_the_table_gives_way_to_the_real_header(above, names, row, write):
+    rows = [row.format(n=n, kind="ab"[n % 2]) for n in range(1, 13)]
+    table = rk.read_table(write("\n".join([above, names, *rows])))
+    assert (",".join(table), len(table)) == (names, 12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,age\nAnn,unknown\nBob,30\nCy,41\nDee,52\nEd,63\n",
+        "state,city\nAK,Juneau\nAL,Mobile\nAL,Mobile\nAL,Mobile\n",
+        "mass,length\nkg,cm\n1,2\n3,4\n5,6\n",
+    ],
+)
+def test_an_odd_first_row_is_not_taken_for_the_header(text, write):
+    assert ",".join(rk.read_table(write(text))) == text.split()[0]
+
+
+def test_private_cells_are_quoted_to_the_analyst_and_never_in_a_report(write, tmp_path):
+    rows = [f"{5_550_000 + 37 * n},{'ab'[n % 2]},{'ny'[n % 2]}" for n in range(300)]
+    lines = [
+        "Made by Ann Secret",
+        "",
+        "phone,kind,y",
+        *rows,
+        "Secret affair,a,n",
+        "",
+        "Note: Secret",
+    ]
+    table = rk.read_table(write("\n".join(lines)))
+    assert [("Secret" in notice) for notice in table.attrs["notices"]] == [True] * 3
+    analysis = rk.analyze(table, "y")
+    analysis.write(tmp_path / "report.md")
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert "in 1 row" in report and "Secret" not in report + " ".join(analysis.notices)
