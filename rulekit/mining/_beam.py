@@ -20,7 +20,6 @@ NOISE = 0.5  # nats; two scores this close are as good as each other
 MISSING_PRICE = math.log(2)  # for the words "or missing"
 _TIE = 1e-6  # makes "= b" win over "!= a" where they select the same rows
 _UNPAID = -1e9  # puts the rules that do not pay behind all that do
-_BLOCK = 16  # columns are counted together, so that additions to one cell do not wait in line
 
 
 class Coding(NamedTuple):
@@ -121,12 +120,20 @@ def _count(
     for column in columns:
         for cell in range(table.starts[column], table.starts[column + 1]):
             cells[cell] = 0
-    for first in range(0, len(columns), _BLOCK):
-        block = columns[first : first + _BLOCK]
+    # Three columns at a time, so that additions to a common cell do not wait for each other.
+    starts, n_alone = table.starts, len(columns) % 3
+    for k in range(n_alone, len(columns), 3):
+        x, y, z = columns[k], columns[k + 1], columns[k + 2]
+        of_x, of_y, of_z = cells[starts[x] :], cells[starts[y] :], cells[starts[z] :]
         for row in rows[:n_rows]:
             value = values[row]
-            for column in block:
-                cells[np.uint64(table.starts[column] + codes[column, row])] += value
+            of_x[codes[x, row]] += value
+            of_y[codes[y, row]] += value
+            of_z[codes[z, row]] += value
+    for x in columns[:n_alone]:
+        of_x = cells[starts[x] :]
+        for row in rows[:n_rows]:
+            of_x[codes[x, row]] += values[row]
     total = 0j
     for cell in range(table.starts[columns[0]], table.starts[columns[0] + 1]):
         total += cells[cell]
@@ -264,7 +271,7 @@ def _refit(
     table: Coding, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Scratch
 ) -> None:
     """Fit each test of a member again, given the others, and drop any that no longer pays."""
-    tests, sign, i = beam.tests[new], beam.signs[new], 0
+    tests, sign, i = beam.tests[new], beam.signs[new], np.int64(0)
     while i < beam.lengths[new]:
         length, paid = beam.lengths[new], 0.0
         for other in range(length):
@@ -272,7 +279,9 @@ def _refit(
         column = np.int64(tests[i, COLUMN])
         work.columns[-1] = column
         total = _count(table, values, tests[:length], i, work.columns[-1:], work)
-        score, sums = _best_test(table, column, total, paid, sign, goal, i >= 0, work, tests[i])
+        score, sums = _best_test(
+            table, column, total, paid, sign, goal, np.bool_(True), work, tests[i]
+        )
         beam.scores[new], beam.sums[new] = score, sums
         if length > 1 and score <= _score(total, paid, sign, goal) + _TIE:
             for slot in range(TEST_SIZE):
@@ -323,7 +332,7 @@ def beam_search(
 ) -> int:
     """Fill ``beam`` level by level, and return the number of its members."""
     n_columns, offers, scores = len(table.missing), work.offers, work.offer_scores
-    first, end = n_roots - n_roots, n_roots
+    first, end = np.int64(0), n_roots
     for level in range(beam.tests.shape[1]):
         columns, total = work.columns[:n_columns], 0j
         for parent in range(first, end):
@@ -336,7 +345,7 @@ def beam_search(
                 at, column, score = (parent - first) * n_columns + k, np.int64(columns[k]), -np.inf
                 if not _uses(tests, column):
                     score, _ = _best_test(
-                        table, column, total, paid, sign, goal, level < 0, work, offers[at]
+                        table, column, total, paid, sign, goal, np.bool_(False), work, offers[at]
                     )
                 scores[at] = score if score > beam.scores[parent] + _TIE else -np.inf
         n_offers, new, n_kept = (end - first) * n_columns, end, 0
