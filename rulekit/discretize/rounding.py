@@ -1,7 +1,5 @@
 """Placing a cut at the roundest value that separates its two neighbours."""
 
-from decimal import Decimal
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,9 +40,14 @@ def coarseness(cuts: np.ndarray, dates: bool = False) -> np.ndarray:
     if dates:
         stamps = cuts.astype(np.int64).view("datetime64[us]")
         return np.sum([stamps == stamps.astype(f"datetime64[{u}]") for u in _DATE_UNITS], axis=0)
-    parts = [Decimal(repr(cut)).normalize().as_tuple() for cut in cuts.tolist()]
-    steps = [2 * int(part.exponent) + (part.digits[-1] == 5) for part in parts]
-    return np.where(cuts == 0, 2 * len(_POWERS), steps)
+    sizes = np.clip(np.abs(cuts), 1e-290, 1e290)
+    exponents = np.floor(np.log10(sizes)).astype(np.int64) - 14
+    digits = np.rint(sizes / 10.0**exponents).astype(np.int64)  # the first 15
+    for n_zeros in (8, 4, 2, 1):
+        ending = digits % 10**n_zeros == 0
+        digits[ending] //= 10**n_zeros
+        exponents += n_zeros * ending
+    return np.where(cuts == 0, 2 * len(_POWERS), 2 * exponents + (digits % 10 == 5))
 
 
 def roundest_free(
