@@ -5,6 +5,7 @@ a limit on results: to raise it, assign to this module's ``max_results``.
 """
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from rulekit.baskets.baskets import from_lists
 from rulekit.baskets.one_hot import is_one_hot
-from rulekit.core.errors import RulekitError, check_choice, check_number
+from rulekit.core.errors import RulekitError, check_choice, listed
 from rulekit.core.id_lists import list_numbers, sorted_within
 from rulekit.core.limits import MAX_RESULTS
 from rulekit.core.ragged import Ragged, firsts
@@ -22,6 +23,7 @@ from rulekit.mining.splits import Limits, Splits, split_itemsets
 from rulekit.rules.mlxtend_frames import (
     METRICS,
     Supports,
+    as_itemset,
     frozensets,
     metric_values,
     shared_frozensets,
@@ -34,6 +36,8 @@ max_results = MAX_RESULTS
 _ALL_METRICS = list(METRICS)
 # Supports are rounded shares: 4/6 over 5/6 comes to just under 0.8, and must still meet it.
 _ROUNDING = 1e-14
+_OWN = "rulekit.frequent_itemsets() takes lists of items, and any table."
+_NULLS = "Fill it in, or give fpgrowth or fpmax null_values=True."
 
 
 def apriori(
@@ -45,8 +49,28 @@ def apriori(
     low_memory: bool = False,
     n_jobs: int = 1,
 ) -> pd.DataFrame:
-    """Find the frequent itemsets of a one-hot frame. The last three arguments have no effect.
+    """Find the frequent itemsets of a one-hot frame.
 
+    Parameters
+    ----------
+    df : DataFrame
+        A row for each basket and a column for each item, of booleans or 0 and 1. It may be sparse.
+    min_support : float, default 0.5
+        The least share of the rows that must hold an itemset, above 0 and up to 1.
+    use_colnames : bool, default False
+        Name items by their columns, not by the columns' positions.
+    max_len : int, optional
+        The most items in an itemset.
+    verbose, low_memory, n_jobs
+        Accepted for mlxtend's scripts. They have no effect.
+
+    Returns
+    -------
+    DataFrame
+        The columns ``support`` and ``itemsets`` (frozensets), with the shortest itemsets first.
+
+    Examples
+    --------
     >>> frame = pd.DataFrame({"jam": [True, False], "tea": [True, True]})
     >>> apriori(frame, 0.6, use_colnames=True).to_dict("records")
     [{'support': 1.0, 'itemsets': frozenset({'tea'})}]
@@ -62,8 +86,22 @@ def fpgrowth(
     max_len: int | None = None,
     verbose: int = 0,
 ) -> pd.DataFrame:
-    """Do as :func:`apriori`. With ``null_values``, mlxtend does the work.
+    """Find the frequent itemsets of a one-hot frame, which may have gaps.
 
+    Parameters
+    ----------
+    df, min_support, use_colnames, max_len, verbose
+        As in :func:`apriori`.
+    null_values : bool, default False
+        Allow NaN for an item that is not known. mlxtend then does the work.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`apriori`.
+
+    Examples
+    --------
     >>> fpgrowth(pd.DataFrame({"jam": [True, False], "tea": [True, True]}))["support"].tolist()
     [0.5, 1.0, 0.5]
     """
@@ -80,8 +118,22 @@ def fpmax(
     max_len: int | None = None,
     verbose: int = 0,
 ) -> pd.DataFrame:
-    """Find the maximal itemsets. With ``null_values``, mlxtend does the work.
+    """Find the frequent itemsets that are part of no larger one.
 
+    Parameters
+    ----------
+    df, min_support, use_colnames, max_len, verbose
+        As in :func:`apriori`.
+    null_values : bool, default False
+        Allow NaN for an item that is not known. mlxtend then does the work.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`apriori`.
+
+    Examples
+    --------
     >>> fpmax(pd.DataFrame({"jam": [True, False], "tea": [True, True]}))["itemsets"].tolist()
     [frozenset({0, 1})]
     """
@@ -97,8 +149,20 @@ def hmine(
     max_len: int | None = None,
     verbose: int = 0,
 ) -> pd.DataFrame:
-    """Do as :func:`apriori`.
+    """Find the frequent itemsets of a one-hot frame, under another of mlxtend's names.
 
+    Parameters
+    ----------
+    df, min_support, use_colnames, max_len, verbose
+        As in :func:`apriori`.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`apriori`.
+
+    Examples
+    --------
     >>> len(hmine(pd.DataFrame({"jam": [True, False], "tea": [True, True]})))
     3
     """
@@ -115,12 +179,40 @@ def association_rules(
     support_only: bool = False,
     return_metrics: list = _ALL_METRICS,
 ) -> pd.DataFrame:
-    """Make the rules within frequent itemsets whose ``metric`` is at least ``min_threshold``.
+    """Make the rules within frequent itemsets.
 
+    Parameters
+    ----------
+    df : DataFrame
+        The columns ``support`` and ``itemsets``, as from :func:`apriori` or its CSV file.
+    num_itemsets : int, default 1
+        The number of baskets. It matters only with ``null_values``.
+    df_orig : DataFrame, optional
+        The one-hot frame. It matters only with ``null_values``.
+    null_values : bool, default False
+        Allow for NaN in ``df_orig``. mlxtend then does the work.
+    metric : str, default "confidence"
+        What ``min_threshold`` applies to: any of the result's metrics.
+    min_threshold : float, default 0.8
+        The least value of ``metric``.
+    support_only : bool, default False
+        Judge rules by support and leave the other metrics NaN, for when subsets are not in ``df``.
+    return_metrics : list of str
+        The metrics to return; by default all twelve.
+
+    Returns
+    -------
+    DataFrame
+        The columns ``antecedents`` and ``consequents`` (frozensets), and then the metrics.
+
+    Examples
+    --------
     >>> itemsets = apriori(pd.DataFrame({"jam": [True, False], "tea": [True, True]}), 0.5, True)
     >>> association_rules(itemsets, return_metrics=["confidence"]).to_numpy().tolist()
     [[frozenset({'jam'}), frozenset({'tea'}), 1.0]]
     """
+    if not isinstance(num_itemsets, Real | None):  # in older mlxtend, the metric came second
+        raise RulekitError(f"num_itemsets must be a number, not {num_itemsets!r}. Use metric=.")
     if null_values:
         settings = metric, min_threshold, support_only, return_metrics
         return _mlxtend().association_rules(df, num_itemsets, df_orig, True, *settings)
@@ -151,7 +243,12 @@ def association_rules(
         "consequents": objects[found.consequent[kept]],
         **{name: metric_values(name, shares) for name in names},
     }
-    return pd.DataFrame(columns, copy=False)
+    return _rules_frame(columns)
+
+
+def _rules_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    frame = pd.DataFrame(columns, copy=False)
+    return frame if len(frame) else frame.astype(object)  # as in mlxtend
 
 
 class _MissingSubsetError(RulekitError, KeyError):
@@ -167,11 +264,20 @@ def _mlxtend() -> Any:
 def _itemsets(
     df: pd.DataFrame, min_support: float, use_colnames: bool, max_len: int | None, kind: str
 ) -> pd.DataFrame:
-    check_number("min_support", min_support, 0, 1, above=True)
-    if not isinstance(df, pd.DataFrame) or not is_one_hot(df):
+    # The errors about values begin as mlxtend's do, since scripts match them.
+    if not (isinstance(min_support, Real) and 0 < float(min_support) <= 1):
         raise RulekitError(
-            "The allowed values for a DataFrame are True, False, 0, 1. For NaN, pass "
-            "null_values=True; for lists or tables, use rulekit.frequent_itemsets()."
+            "`min_support` must be a positive number within the interval `(0, 1]`. "
+            f"Got {min_support}."
+        )
+    if not isinstance(df, pd.DataFrame):
+        raise RulekitError(f"Expected a one-hot DataFrame, not a {type(df).__name__}. {_OWN}")
+    if not is_one_hot(df):
+        name, value = _first_offence(df)
+        remedy = _NULLS if pd.isna(value) is True else _OWN
+        raise RulekitError(
+            "The allowed values for a DataFrame are True, False, 0, 1. "
+            f"Found value {value!r} in the column {name!r}. {remedy}"
         )
     numbered = df.copy(deep=False)
     numbered.columns = pd.RangeIndex(df.shape[1])
@@ -185,6 +291,14 @@ def _itemsets(
         "itemsets": frozensets(found.sets, labels)[order],
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _first_offence(df: pd.DataFrame) -> tuple[Any, Any]:
+    """Return the first column that is not one-hot, and its first value that is not 0 or 1."""
+    at = next((at for at in range(df.shape[1]) if not is_one_hot(df.iloc[:, [at]])), 0)
+    cells = df.iloc[:, at].to_numpy(object).tolist()
+    odd = (cell for cell in cells if not (isinstance(cell, Real | np.bool_) and cell in (0, 1)))
+    return df.columns.tolist()[at], next(odd, cells[0])
 
 
 def _by_length(sets: Ragged) -> np.ndarray:
@@ -201,10 +315,12 @@ def _by_length(sets: Ragged) -> np.ndarray:
 def _read_itemsets(df: pd.DataFrame) -> tuple[Ragged, list[Any], np.ndarray, np.ndarray]:
     """Return the distinct itemsets as ids, the items, the supports and the frozensets."""
     if not {"support", "itemsets"} <= set(df.columns):
-        raise RulekitError("The frame needs the columns 'support' and 'itemsets'.")
+        raise RulekitError(
+            f"The frame needs the columns 'support' and 'itemsets', but has {listed(df.columns)}."
+        )
     if not len(df):
         raise RulekitError("The frame of frequent itemsets is empty. Lower min_support.")
-    objects = np.fromiter(map(frozenset, df["itemsets"].tolist()), object, len(df))
+    objects = np.fromiter(map(as_itemset, df["itemsets"].tolist()), object, len(df))
     baskets = from_lists(objects.tolist())
     sets = sorted_within(baskets.rows, len(baskets.items))
     distinct = firsts(list_numbers(sets))
@@ -222,4 +338,4 @@ def _with_support_only(
         **{name: np.full(len(kept), np.nan) for name in names},
         "support": supports[found.itemset[kept]],
     }
-    return pd.DataFrame(columns, copy=False)
+    return _rules_frame(columns)

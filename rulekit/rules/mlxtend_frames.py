@@ -1,8 +1,10 @@
 """Rules to and from the frames that mlxtend's ``association_rules`` returns."""
 
+import ast
 import gc
+import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,6 +91,27 @@ def frozensets(lists: Ragged, labels: Sequence[Any]) -> np.ndarray:
     return sets
 
 
+def as_itemset(cell: Any) -> frozenset[Any]:
+    """Take a collection of items, or the text that a CSV file makes of one.
+
+    >>> as_itemset("frozenset({'tea'})"), as_itemset([7])
+    (frozenset({'tea'}), frozenset({7}))
+    """
+    if isinstance(cell, frozenset):
+        return cell
+    with suppress(SyntaxError, TypeError, ValueError):
+        items = cell
+        if isinstance(cell, str):
+            text = re.sub(r"^frozenset\((.+)\)$", r"\1", cell.strip())
+            items = ast.literal_eval(re.sub(r"\bnp\.(?:str_|u?int\d+)\(", "(", text))
+        if not isinstance(items, str):
+            return frozenset(items)
+    raise RulekitError(
+        f"{cell!r} is not an itemset. Each must be a collection such as frozenset({{'tea'}}); "
+        "text such as 'tea, jam' can be made into one with .str.split(', ')."
+    )
+
+
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Spare the garbage collector from visiting the new sets again and again, to find nothing."""
@@ -140,7 +163,7 @@ def from_mlxtend(frame: pd.DataFrame, n_rows: int) -> BaseRules:
         raise RulekitError(
             f"The frame has no column {listed(absent)}. Pass what association_rules() returned."
         )
-    sides = from_lists([*frame["antecedents"], *frame["consequents"]])
+    sides = from_lists(list(map(as_itemset, [*frame["antecedents"], *frame["consequents"]])))
     lists, n = sorted_within(sides.rows, len(sides.items)), len(frame)
     n_antecedent, n_consequent, n_both = _counts(frame[_SUPPORTS].to_numpy(np.float64).T, n_rows)
     return BaseRules(

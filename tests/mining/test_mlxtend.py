@@ -111,3 +111,52 @@ def test_an_infinite_threshold(threshold):
         for m in (ours, theirs)
     )
     assert len(mine) == len(expected) > 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([0, 2], "Found value 2 in the column 'b'"),
+        (pd.arrays.SparseArray([0, 2]), "Found value 2 in"),
+        ([1, np.nan], "Found value nan in .* null_values=True"),
+        (["yes", "no"], "Found value 'yes' in"),
+    ],
+)
+def test_an_error_names_the_value(cells, message):
+    with pytest.raises(rk.RulekitError, match=message):
+        ours.apriori(pd.DataFrame({"a": [0, 1], "b": cells}))
+
+
+def test_a_metric_in_second_place_is_not_ignored():
+    with pytest.raises(rk.RulekitError, match="not 'lift'. Use metric="):
+        ours.association_rules(ITEMSETS, "lift")
+
+
+@pytest.mark.parametrize("support_only", [False, True])
+def test_no_rules_have_mlxtends_types(support_only):
+    found, expected = (
+        m.association_rules(ITEMSETS, min_threshold=2, support_only=support_only)
+        for m in (ours, theirs)
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize("use_colnames", [False, True])
+def test_itemsets_and_rules_read_back_from_csv(tmp_path, use_colnames):
+    def read_back(frame):
+        frame.to_csv(tmp_path / "saved.csv")
+        return pd.read_csv(tmp_path / "saved.csv")
+
+    itemsets = theirs.apriori(FRAME, 0.1, use_colnames=use_colnames)
+    rules = ours.association_rules(itemsets)
+    found = ours.association_rules(read_back(itemsets))
+    pd.testing.assert_frame_equal(in_order(found), in_order(rules))
+    again = to_mlxtend(from_mlxtend(read_back(rules), 200))
+    assert again["antecedents"].equals(rules["antecedents"])
+
+
+@pytest.mark.parametrize("cell", ["tea, jam", "'tea'", "7", np.nan])
+def test_other_text_is_not_split_into_letters(cell):
+    itemsets = pd.DataFrame({"support": [0.5], "itemsets": [cell]})
+    with pytest.raises(rk.RulekitError, match="is not an itemset"):
+        ours.association_rules(itemsets, support_only=True)
