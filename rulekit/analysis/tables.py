@@ -28,9 +28,11 @@ from rulekit.models.overfitting import diagnose
 from rulekit.rules.matching import count_rows
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.labelled import label_rows
 from rulekit.table.parsed import parsed_once
+from rulekit.table.target import Target as Classes
 from rulekit.table.vocabulary import Conditions
-from rulekit.trees.fit import fit_tree
+from rulekit.trees.fit import fit_rows
 from rulekit.trees.gain import column_gains
 from rulekit.trees.settings import TreeSettings
 
@@ -103,6 +105,10 @@ class TableStudy:
         share = self.settings.holdout_share(int(sizes.sum()), n_cases)
         return split_rows(rows, self.target.codes, sizes, share, self.settings.seed)
 
+    @property
+    def _classes(self) -> Classes:
+        return Classes(self.target.classes, np.array(self.target.classes.categories, object))
+
     def search(self, sample: pd.DataFrame, exploration: Partitions, shuffling: bool) -> Search:
         target, uncut = self.target, self.roles.columns
         y = target.codes(sample)
@@ -110,7 +116,12 @@ class TableStudy:
         if self.settings.discretizer is None:
             columns = cut_within_groups(sample, columns, y, shuffling)
         mined, thresholds = mine_classes(sample, columns, target, self.settings, shuffling)
-        tree = fit_tree(exploration.map(target.labelled), uncut, target.classes, _TREE)
+        tree = fit_rows(
+            label_rows(exploration.map(target.labelled), target.classes),
+            uncut,
+            self._classes,
+            _TREE,
+        ).tree()
         leaves = target.on_raw_values(tree.rules_)
         if leaves.n_rows != len(sample):
             leaves = leaves.evaluate(sample)
@@ -146,7 +157,7 @@ class TableStudy:
             "target": target.column.name,
             "wanted": {conditions[k]: int(self.totals[k]) for k in self.wanted},
             "tree": search.tree and replace(search.tree, origin=self.source),
-            "overfitting": diagnose(target.labelled(few), uncut, target.classes, _TREE, seed=seed),
+            "overfitting": diagnose(target.labelled(few), uncut, self._classes, _TREE, seed=seed),
             "columns": self._column_table(search.columns),
             "intervals": self._interval_table(search.columns),
             "giveaways": self._giveaways(few),

@@ -39,9 +39,8 @@ def bins(
     categorical: Categorical = None,
 ) -> None:
     """Cut the numeric columns of FILE into intervals, and count the rows in each."""
-    from rulekit.core.markup import printable
     from rulekit.discretize.binning import bin_numeric
-    from rulekit.discretize.listing import interval_table, trace_merges
+    from rulekit.discretize.listing import Trace, interval_table
     from rulekit.export.spreadsheets import write_table
     from rulekit.report.terminal import print_table
     from rulekit.table.columns import NumericColumn
@@ -58,21 +57,32 @@ def bins(
         }
         chosen = _method(method, target is not None, intervals, merging, trace)
         table = read_table(source)
-        frames, classes, found = prepared(
-            table, target, target_bins, ignore=ignore, numeric=numeric, categorical=categorical
+        outcome, found = prepared(
+            table,
+            target,
+            target_bins,
+            source,
+            ignore=ignore,
+            numeric=numeric,
+            categorical=categorical,
         )
+        if outcome and outcome.direction:
+            raise RulekitError(
+                f"Intervals are counted by class, but {outcome.name!r} is an amount. Cut it into "
+                "classes with --target-bins, or name it in --categorical."
+            )
         known = {c.name: c for c in found if isinstance(c, NumericColumn)}
         columns = [known[find_name(name, known, "numeric column")] for name in column or known]
-        data, labels = label_rows(frames, classes), classes.categories if classes else ()
+        data, labels = label_rows(table, outcome), outcome.classes.categories if outcome else ()
         binned = bin_numeric(data, columns, None, chosen)
         listing = interval_table(binned, labels, data.scale)
         if output:
             write_table(listing, output, *source.paths)
     for one in binned if trace else ():
-        steps = trace_merges(one, labels, data.scale)
-        print(printable(f"{one.column.name}: merging below a chi-square of {steps.threshold:.2f}"))
-        for shown in (steps.frequencies, steps.merges):
-            print()
+        steps = Trace(one, labels, data.scale)
+        print(steps.headline)
+        for title, shown in steps.tables().items():
+            print(f"\n{title}")
             print_table(shown.astype({"value": str}).astype(object).where(shown.notna(), ""))
         print()
     if output:

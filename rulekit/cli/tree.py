@@ -1,6 +1,7 @@
 """``rulekit tree``."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,7 +21,7 @@ from rulekit.cli.options import (
 from rulekit.cli.reading import Source, reads_file
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import atomic_write, check_output
-from rulekit.trees.settings import TreeSettings
+from rulekit.trees.settings import PRICED, TreeSettings
 
 if TYPE_CHECKING:
     from rulekit.trees.tree import Tree
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _PICTURES = (".svg", ".png", ".pdf")
 _SUFFIXES = (".json", ".sql", ".txt", *_PICTURES, ".csv", ".xlsx", ".parquet")
 _SHOWN = ["antecedent", "consequent", "n_antecedent", "confidence", "lift", "extra_cases"]
+_SHOWN_FOR_AMOUNTS = ["antecedent", "n_antecedent", "mean", "overall_mean", "excess"]
 
 
 @reads_file
@@ -43,22 +45,29 @@ def tree(
             "or its rules (.csv, .xlsx, .parquet).",
         ),
     ] = None,
-    criterion: Annotated[str, Option(help="gain_ratio or gain.")] = TreeSettings.criterion,
+    criterion: Annotated[
+        str | None, Option(help="gain_ratio (the default for classes) or gain (for an amount).")
+    ] = None,
     splits: Annotated[str, Option(help="binary or multiway.")] = TreeSettings.splits,
     pruning: Annotated[
-        str, Option(help="subtree, pessimistic, reduced_error or none.")
-    ] = "subtree",
-    confidence: Annotated[float, Option(help="Less prunes more.")] = TreeSettings.confidence,
+        str | None, Option(help="subtree (the default), rates, pessimistic, reduced_error or none.")
+    ] = None,
+    confidence: Annotated[float | None, Option(help="Less prunes more; 0.25 by default.")] = None,
     min_rows: Annotated[
         int | None, Option(help="The rows that two branches must each have.")
     ] = None,
     max_depth: Annotated[int | None, Option(help="The most tests on a path.")] = None,
+    max_leaves: Annotated[int | None, Option(help="Prune down to this many leaves.")] = None,
+    balanced: Annotated[
+        bool, Option("--balanced", help="Weigh the classes so that all have the same total.")
+    ] = False,
     clash: Annotated[
-        str, Option(help="majority, delete, or the share a majority needs.")
-    ] = "majority",
+        str | None, Option(help="majority (the default), delete, or the share a majority needs.")
+    ] = None,
     discretizer: Annotated[
-        str, Option(help="chimerge, local, equal_frequency or equal_width.")
-    ] = "chimerge",
+        str | None,
+        Option(help="chimerge (the default for classes), local, equal_frequency or equal_width."),
+    ] = None,
     rules: Annotated[bool, Option("--rules", help="Also print the leaves as rules.")] = False,
     trace: Annotated[bool, Option("--trace", help="Also print each pruning decision.")] = False,
     overfitting: Annotated[
@@ -71,7 +80,7 @@ def tree(
     dialect: Dialect = None,
     stored: Stored = None,
 ) -> None:
-    """Grow a decision tree for the target of FILE."""
+    """Grow a decision tree for the target of FILE: its classes, or the mean of an amount."""
     from rulekit.export.spreadsheets import suffix_of
     from rulekit.models.overfitting import diagnose
     from rulekit.report.terminal import print_table
@@ -83,23 +92,38 @@ def tree(
             check_output(output, *source.paths)
             suffix_of(output, _SUFFIXES)
         sql = sql_options(dialect, stored, output)
-        pruned_by, share = None if pruning == "none" else pruning, _number_or_word(clash)
-        settings = TreeSettings(
-            criterion, splits, pruned_by, min_rows, max_depth, share, discretizer, confidence
-        )
+        given = {
+            "criterion": criterion,
+            "pruning": pruning,
+            "confidence": confidence,
+            "clash": clash and _number_or_word(clash),
+            "class_weight": "balanced" if balanced else None,
+        }
+        chosen = {name: value for name, value in given.items() if value is not None}
+        chosen |= {"pruning": None} if pruning == "none" else {}
+        limits = {"min_rows": min_rows, "max_depth": max_depth, "max_leaves": max_leaves}
+        settings = TreeSettings(splits=splits, discretizer=discretizer, **limits, **chosen)
         table = read_table(source)
         if target is None:
             raise RulekitError(
                 f"Name the outcome with --target: one of {listed(table.columns, 30)}."
             )
-        frames, classes, columns = prepared(
-            table, target, target_bins, ignore=ignore, numeric=numeric, categorical=categorical
+        outcome, columns = prepared(
+            table,
+            target,
+            target_bins,
+            source,
+            ignore=ignore,
+            numeric=numeric,
+            categorical=categorical,
         )
-        fit = fit_rows(label_rows(frames, classes), columns, classes, settings)
-        fitted = fit.tree()
-        tables = [fitted.rules_.to_frame()[_SHOWN]] if rules else []
+        if outcome.direction:
+            settings = _for_amount(settings, chosen)
+        diagnosis = diagnose(table, columns, outcome, settings) if overfitting else None
+        fit = fit_rows(label_rows(table, outcome), columns, outcome, settings)
+        fitted, names = fit.tree(), _SHOWN_FOR_AMOUNTS if outcome.direction else _SHOWN
+        tables = [fitted.rules_.to_frame()[names]] if rules else []
         tables += [fit.pruning_trace()] if trace else []
-        diagnosis = diagnose(frames, columns, classes, settings) if overfitting else None
         if output:
             _write(fitted, output, source.paths, sql)
     print(fitted.headline if output else f"{fitted.headline}\n\n{fitted.to_text()}")
@@ -119,26 +143,36 @@ def read_table(source: Source) -> Any:
     return source.read()
 
 
-def prepared(table: Any, name: str | None, bins: int | None, **named: Any) -> tuple[Any, Any, Any]:
-    """Return the rows that have a class, the column of classes, and the attributes.
+def prepared(
+    table: Any, name: str | None, bins: int | None, source: Source, **named: Any
+) -> tuple[Any, Any]:
+    """Return the target, if one is named, and the attributes.
 
     ``named`` are the columns to ignore, or to read as numeric or categorical.
     """
-    from rulekit.core.partitions import Partitions
     from rulekit.discretize.targets import find_target
     from rulekit.table.roles import assign_roles, attribute_roles
 
     named = {option: names or () for option, names in named.items()}
+    named["missing"] = source.missing_values
     if name is None:
-        return table, None, assign_roles(table, **named).columns
-    outcome = find_target(table, name, bins, None, named["numeric"], named["categorical"])
-    if outcome.direction:
+        return None, assign_roles(table, **named).columns
+    target = find_target(table, name, bins, None, named["numeric"], named["categorical"])
+    return target, attribute_roles(table, [target.name], **named).columns
+
+
+def _for_amount(settings: TreeSettings, chosen: dict[str, Any]) -> TreeSettings:
+    """Refuse the options that count errors, of which an amount has none."""
+    refused = [name for name in ("confidence", "clash", "class_weight") if name in chosen]
+    refused += (
+        [f"pruning {chosen['pruning']}"] if chosen.get("pruning") not in (None, *PRICED) else []
+    )
+    if refused:
         raise RulekitError(
-            f"The target {outcome.name!r} holds many different numbers. Cut it into classes with "
-            "--target-bins, or name it in --categorical."
+            f"--{refused[0].replace('class_weight', 'balanced')} is for classes, but the target is "
+            "an amount. Leave it out, or cut the target into classes with --target-bins."
         )
-    columns = attribute_roles(table, [outcome.name], **named).columns
-    return Partitions.of(table).map(outcome.labelled), outcome.classes, columns
+    return replace(settings, criterion=chosen.get("criterion", "gain"))
 
 
 def _number_or_word(text: str) -> str | float:

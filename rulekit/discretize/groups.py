@@ -66,7 +66,7 @@ def numbers_of(frame: pd.DataFrame, column: NumericColumn) -> np.ndarray:
     """Read a column, leaving plain numbers where and as they are."""
     raw = column_of(frame, column.name)
     plain = isinstance(raw.dtype, np.dtype) and raw.dtype.kind in "iuf" and not column.dates
-    return raw.to_numpy() if plain else column.values(raw)
+    return raw.to_numpy() if plain and not column.sentinels else column.values(raw)
 
 
 def group_rows(

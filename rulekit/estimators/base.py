@@ -1,16 +1,48 @@
 """What the estimators share: taking tables as they are, and arrays as scikit-learn does."""
 
-from typing import Any
+import re
+from textwrap import indent
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rulekit.core.errors import RulekitError, find_name
-from rulekit.core.frames import as_frame, is_table
+from rulekit.core.frames import Labels, TableLike, Weights, as_frame, as_weights, is_table
 from rulekit.core.partitions import Partitions, is_dask
-from rulekit.trees.training import Training, training_set
+from rulekit.trees.training import Training, split_target, split_weights, training_set, with_target
+
+T = TypeVar("T")
+
+_HANDED_ON = "_rulekit_outcome"
+_SHARED_DOCS = {
+    "X": """X : table or array of shape (rows, columns)
+    A pandas, Polars, Arrow or Dask table as it is, with any text, dates and missing values.""",
+    "y": """y : array-like or str
+    The class of each row, by position, or the name of the column of ``X`` that holds them. Rows
+    without a class are skipped.""",
+    "sample_weight": """sample_weight : array-like or str, optional
+    How many rows each row counts as, or the name of that column. It needs the data in memory.""",
+    "discretizer": """discretizer : str, discretizer or dict, optional
+    How numbers are cut: "chimerge" (the default), "equal_frequency", "equal_width", one of the
+    discretizers, or ``{column: cuts}``.""",
+    "roles": """ignore : list of str, optional
+    Columns to leave out.
+numeric, categorical : list of str, optional
+    Columns to read as numbers, or as categories, whatever they look like.
+missing : value, list or dict, optional
+    Values such as -999 that stand for "missing": in all columns, or as ``{column: values}``.""",
+}
+
+
+def documented(thing: T) -> T:
+    """Replace a docstring's lines such as ``{X}`` by the description that all estimators share."""
+    thing.__doc__ = re.sub(
+        r"(?m)^( *)\{(\w+)\}$", lambda m: indent(_SHARED_DOCS[m[2]], m[1]), thing.__doc__ or ""
+    )
+    return thing
 
 
 def has_names(X: Any) -> bool:
@@ -49,6 +81,18 @@ def select(table: Any, names: pd.Index) -> Any:
     return chosen
 
 
+def outcome_of(X: Any, y: Any) -> Any:
+    """Return ``y`` as a name or a flat sequence; or what the step before has handed on under it."""
+    if not (isinstance(y, str | pd.Series) or is_dask(y)):
+        # A list goes through pandas, as NumPy would turn a NaN among words into "nan".
+        flat = isinstance(y, list | tuple | pd.api.extensions.ExtensionArray) and np.ndim(y) == 1
+        return pd.Series(y) if flat else column_or_1d(y, warn=True)
+    outcome, index = getattr(X, "__dict__", {}).get(_HANDED_ON, (None, None))
+    if outcome is None or not isinstance(y, str) or y.casefold() != str(outcome.name).casefold():
+        return y
+    return outcome if is_dask(X) or X.index is index else y  # not if the rows were reordered
+
+
 class TableEstimator(BaseEstimator):
     """Fitted on a table, it finds its columns by name in later tables; otherwise by position."""
 
@@ -62,19 +106,12 @@ class TableEstimator(BaseEstimator):
             raise RulekitError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        table = as_table(X)
-        if not (isinstance(y, str | pd.Series) or is_dask(y)):
-            # A list goes through pandas, as NumPy would turn a NaN among words into "nan".
-            flat = (
-                isinstance(y, list | tuple | pd.api.extensions.ExtensionArray) and np.ndim(y) == 1
-            )
-            y = pd.Series(y) if flat else column_or_1d(y, warn=True)
-        training = training_set(table, y, weights)
-        self._remember(training.X, has_names(X))
+        training = training_set(as_table(X), outcome_of(X, y), weights)
+        self._remember(training.X, has_names(X), training.y.name if isinstance(y, str) else None)
         return training
 
-    def _remember(self, table: Any, named: bool) -> None:
-        self._names, self._named = table.columns, named
+    def _remember(self, table: Any, named: bool, outcome: str | None = None) -> None:
+        self._names, self._named, self._outcome_name = table.columns, named, outcome
         header = pd.DataFrame(np.empty((0, len(table.columns))), columns=table.columns)
         all_text = named and all(type(name) is str for name in table.columns)
         validate_data(self, header if all_text else header.to_numpy(), skip_check_array=True)
@@ -93,6 +130,26 @@ class TableEstimator(BaseEstimator):
         table.columns = self._names
         return table
 
+    def _pair(self, X: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
+        """Return later rows as the attributes, a series of classes, and the weights."""
+        y = outcome_of(X, y)
+        table, y = split_target(as_table(X) if isinstance(y, str) else self._table(X), y)
+        table, weights = split_weights(table, weights)
+        return table, y, weights
+
+    def _handing_on(self, X: Any, result: Any) -> Any:
+        """Let the next step of a pipeline find an outcome that was given by name.
+
+        It travels beside the result and not as a column, which any other model would learn from.
+        """
+        name = self._outcome_name
+        if name is not None and has_names(X):
+            outcome, table = outcome_of(X, name), as_table(X)
+            if not isinstance(outcome, str) or name in table.columns:
+                outcome = table[name] if isinstance(outcome, str) else outcome
+                vars(result)[_HANDED_ON] = outcome, None if is_dask(result) else result.index
+        return result
+
     def _by_partition(self, function: Any, X: Any) -> np.ndarray:
         return np.concatenate(Partitions.of(self._table(X)).map(function).gather())
 
@@ -103,6 +160,46 @@ class RoleOptions:
     ignore: Any
     numeric: Any
     categorical: Any
+    missing: Any
 
     def role_options(self) -> dict[str, Any]:
-        return {"ignore": self.ignore, "numeric": self.numeric, "categorical": self.categorical}
+        return {name: getattr(self, name) for name in RoleOptions.__annotations__}
+
+
+class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
+    """A classifier that is scored on the same kinds of ``X`` and ``y`` as it is fitted on."""
+
+    @documented
+    def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
+        """Measure the accuracy of the predictions.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+
+        Returns
+        -------
+        float
+            The share of the rows with a class that are predicted right.
+        """
+        check_is_fitted(self)
+        table, y, weights = self._pair(X, y, sample_weight)
+        if is_dask(table):
+            if weights is not None:
+                raise RulekitError("sample_weight needs the data in memory. Call compute().")
+            right, known = Partitions.of(with_target(table, y, _HANDED_ON)).map(self._right).sum()
+        else:
+            right, known = self._right(with_target(table, y, _HANDED_ON), weights)
+        if not known:
+            raise RulekitError("No row has a class, so there is nothing to score.")
+        return float(right / known)
+
+    def _right(self, rows: pd.DataFrame, weights: Any = None) -> np.ndarray:
+        truth, weights = rows[_HANDED_ON], as_weights(weights, len(rows))
+        known = truth.notna().to_numpy()
+        predicted = pd.Series(self.predict(rows.drop(columns=_HANDED_ON)))
+        right = predicted[known].to_numpy(object) == truth[known].to_numpy(object)
+        weights = np.ones(len(right)) if weights is None else weights[known]
+        return np.array([weights @ right, weights.sum()])

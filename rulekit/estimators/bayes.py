@@ -4,20 +4,33 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.errors import RulekitError
-from rulekit.estimators.base import RoleOptions, TableEstimator
+from rulekit.core.frames import Labels, TableLike, Weights
+from rulekit.estimators.base import TableClassifier, documented
 from rulekit.models.bayes import Bayes, fit_bayes
+from rulekit.table.missing import Missing
 
 
-class NaiveBayes(ClassifierMixin, RoleOptions, TableEstimator):
+@documented
+class NaiveBayes(TableClassifier):
     """The class prior times each attribute's conditional probability, in log space.
 
-    ``smoothing`` is added to every count; 0 gives the textbook's plain shares. ``discretizer``,
-    ``ignore``, ``numeric`` and ``categorical`` are as for :class:`EntropyTree`.
+    Parameters
+    ----------
+    smoothing : float, default 1
+        Added to every count. 0 gives the textbook's plain shares.
+    {discretizer}
+    {roles}
 
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The classes, as ``np.unique(y)`` gives them.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"]})
     >>> model = NaiveBayes(smoothing=0).fit(X, ["go", "go", "go", "stay"])
     >>> model.explain({"sky": "rain"}).round(2)
@@ -36,19 +49,33 @@ class NaiveBayes(ClassifierMixin, RoleOptions, TableEstimator):
         ignore: Any = (),
         numeric: Any = (),
         categorical: Any = (),
+        missing: Missing = None,
     ) -> None:
         self.smoothing = smoothing
         self.discretizer = discretizer
         self.ignore = ignore
         self.numeric = numeric
         self.categorical = categorical
+        self.missing = missing
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """``y`` holds the classes or names their column."""
+    @documented
+    def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
+        """Count each attribute's items by class.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+
+        Returns
+        -------
+        self
+        """
         training = self._training(X, y, sample_weight)
         columns = training.columns(**self.role_options())
         self.model_ = fit_bayes(training.data, columns, self.smoothing, self.discretizer)
-        self.classes_ = training.classes
+        self.classes_ = training.target.labels
         return self
 
     @property
@@ -56,21 +83,65 @@ class NaiveBayes(ClassifierMixin, RoleOptions, TableEstimator):
         check_is_fitted(self)
         return self.model_
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's likeliest class; the first of ``classes_`` in a tie."""
+    @documented
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray
+            The likeliest class; the first of ``classes_`` in a tie.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the scores normalised to sum to one, in the order of ``classes_``."""
+    @documented
+    def predict_proba(self, X: TableLike) -> np.ndarray:
+        """Give each row a probability for each class.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows, classes)
+            The scores normalised to sum to one, in the order of ``classes_``.
+        """
         return self._by_partition(self._model.probabilities, X)
 
-    def predict_joint_log_proba(self, X: Any) -> np.ndarray:
-        """Return the natural logarithm of the scores before they are normalised."""
+    @documented
+    def predict_joint_log_proba(self, X: TableLike) -> np.ndarray:
+        """Score each row for each class, without normalising.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows, classes)
+            The natural logarithm of the prior times the conditional probabilities.
+        """
         return self._by_partition(self._model.log_scores, X)
 
-    def explain(self, row: Any) -> pd.DataFrame:
-        """List the factors behind one prediction. ``row`` is a dict, a series or a table."""
+    def explain(self, row: dict[Any, Any] | pd.Series | TableLike) -> pd.DataFrame:
+        """List the factors behind one prediction.
+
+        Parameters
+        ----------
+        row : dict, pandas.Series or table
+            The values of one row.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each class: its prior, each item's factor, the score and the probability.
+        """
         table = self._table(pd.DataFrame([row]) if isinstance(row, dict | pd.Series) else row)
         if len(table) != 1:
             raise RulekitError(f"explain() takes one row, not {len(table):,}.")

@@ -9,20 +9,29 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.core.partitions import is_dask
 from rulekit.discretize.binning import Binned, bin_numeric
 from rulekit.discretize.groups import interval_codes
-from rulekit.discretize.listing import Trace, interval_table, trace_merges
+from rulekit.discretize.listing import Trace, interval_table
 from rulekit.discretize.methods import (
     ChiMergeMethod,
     EqualFrequencyMethod,
     EqualWidthMethod,
     FixedCutsMethod,
 )
-from rulekit.estimators.base import TableEstimator, as_table, has_names, select
+from rulekit.estimators.base import (
+    TableEstimator,
+    as_table,
+    documented,
+    has_names,
+    outcome_of,
+    select,
+)
 from rulekit.table.columns import NumericColumn
 from rulekit.table.labelled import label_rows
 from rulekit.table.roles import assign_roles
+from rulekit.trees.training import split_target, split_weights
 
 
 class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -40,16 +49,35 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         """Return the parameters in the form that trees and the miner take."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the cuts. Only ChiMerge looks at ``y``."""
+    @documented
+    def fit(self, X: TableLike, y: Labels | None = None, sample_weight: Weights = None) -> Self:
+        """Find the cuts. Only ChiMerge needs ``y``, but none cuts a column that it names.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+
+        Returns
+        -------
+        self
+        """
         method = self.as_method()
         if self.__sklearn_tags__().target_tags.required:
             training = self._training(X, y, sample_weight)
-            table, data, self._classes = training.X, training.data, training.target.categories
+            table, data, self._classes = (
+                training.X,
+                training.data,
+                training.target.classes.categories,
+            )
         else:
-            table, self._classes = as_table(X), ()
-            data = label_rows(table, weights=sample_weight)
-            self._remember(table, has_names(X))
+            (table, weights), name = split_weights(as_table(X), sample_weight), None
+            if isinstance(y, str):
+                table, outcome = split_target(table, outcome_of(X, y))
+                name = outcome.name
+            data, self._classes = label_rows(table, weights=weights), ()
+            self._remember(table, has_names(X), name)
         if not sum(data.lengths):
             raise RulekitError("The table has no rows to find cuts in.")
         columns = _numeric_columns(table)
@@ -65,19 +93,36 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.cuts_ = {binned.column.name: _as_values(binned) for binned in self._binned}
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Return the codes: a frame for a table, an array for an array."""
-        table = self._table(X)
-        table = select(table, self._names)
+    @documented
+    def transform(self, X: TableLike) -> Any:
+        """Replace numbers and dates by the codes of their intervals.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        table or numpy.ndarray
+            A frame for a table, and an array for an array. Codes count from 0, and missing values
+            get the code after the last. Other columns pass through.
+        """
+        table = select(self._table(X), self._names)
         if is_dask(table):
-            return table.map_partitions(
-                _coded, self.columns_, meta=_coded(table._meta, self.columns_)
-            )
-        coded = _coded(table, self.columns_)
-        return coded if has_names(X) else coded.to_numpy(copy=True)
+            meta = _coded(table._meta, self.columns_)
+            coded = table.map_partitions(_coded, self.columns_, meta=meta)
+        else:
+            coded = _coded(table, self.columns_)
+        return self._handing_on(X, coded) if has_names(X) else coded.to_numpy(copy=True)
 
     def intervals(self) -> pd.DataFrame:
-        """List every interval with its code and its training rows."""
+        """List every interval.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The column, code and text of each, with its training rows in all and by class.
+        """
         check_is_fitted(self)
         return interval_table(self._binned, self._classes, self._scale)
 
@@ -87,12 +132,24 @@ class ChiMerge(_Discretizer):
 
     Parameters
     ----------
-    alpha : the level of significance.
-    min_intervals, max_intervals : these hold whatever ``alpha`` says.
-    guard : keeps noise from being cut, by starting from at most 255 groups, dividing ``alpha``
-        among the candidate cuts and keeping 8 intervals (or one a class) unless told otherwise.
-        ``False`` is the textbook procedure.
+    alpha : float, default 0.01
+        The level of significance at which two neighbours must differ.
+    min_intervals : int, default 1
+        Merging stops here, whatever ``alpha`` says.
+    max_intervals : int, optional
+        Merging goes on down to this number, whatever ``alpha`` says.
+    guard : bool, default True
+        Keep noise from being cut, by starting from at most 255 groups, dividing ``alpha`` among the
+        candidate cuts and keeping 8 intervals (or one a class) unless told otherwise. ``False`` is
+        the textbook procedure.
 
+    Attributes
+    ----------
+    cuts_ : dict
+        The cuts of each numeric column.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"age": range(20, 60)})
     >>> bins = ChiMerge().fit(X, X["age"] >= 45)
     >>> bins.cuts_, bins.transform(pd.DataFrame({"age": [3, 45, None]}))["age"].tolist()
@@ -121,11 +178,23 @@ class ChiMerge(_Discretizer):
         return ChiMergeMethod(self.alpha, self.min_intervals, self.max_intervals, self.guard)
 
     def trace(self, column: Hashable) -> Trace:
-        """Return a column's first frequency table, each merge, and the threshold."""
+        """Show step by step how a column was cut.
+
+        Parameters
+        ----------
+        column : str
+            The name of a numeric column.
+
+        Returns
+        -------
+        Trace
+            ``frequencies`` is the table at the start, ``merges`` lists each merge, ``threshold``
+            is the chi-square at which merging stops, and ``after(n)`` gives a later table.
+        """
         check_is_fitted(self)
         by_name = {binned.column.name: binned for binned in self._binned}
         binned = by_name[find_name(column, by_name, "numeric column")]
-        return trace_merges(binned, self._classes, self._scale)
+        return Trace(binned, self._classes, self._scale)
 
 
 class _Counted(_Discretizer):
@@ -136,6 +205,18 @@ class _Counted(_Discretizer):
 class EqualWidth(_Counted):
     """Cut the range of each column into ``n_intervals`` equally wide parts.
 
+    Parameters
+    ----------
+    n_intervals : int, default 5
+        The number of intervals.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        The cuts of each numeric column.
+
+    Examples
+    --------
     >>> EqualWidth(4).fit(pd.DataFrame({"x": [0, 1, 100]})).cuts_
     {'x': [25.0, 50.0, 75.0]}
     """
@@ -147,6 +228,18 @@ class EqualWidth(_Counted):
 class EqualFrequency(_Counted):
     """Cut each column into ``n_intervals`` parts of equally many rows, as far as ties allow.
 
+    Parameters
+    ----------
+    n_intervals : int, default 5
+        The number of intervals.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        The cuts of each numeric column.
+
+    Examples
+    --------
     >>> EqualFrequency(2).fit(pd.DataFrame({"x": [0, 1, 8, 100]})).cuts_
     {'x': [5.0]}
     """
@@ -156,8 +249,20 @@ class EqualFrequency(_Counted):
 
 
 class FixedCuts(_Discretizer):
-    """Cut where the user says: ``{column: cuts}``, or one list for every numeric column.
+    """Cut where you say.
 
+    Parameters
+    ----------
+    cuts : dict or list
+        ``{column: cuts}``, or one list for every numeric column. A cut starts an interval.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        The cuts of each numeric column.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"age": [17, 18, 80]})
     >>> FixedCuts({"age": [18, 65]}).fit_transform(X)["age"].tolist()
     [0, 1, 2]

@@ -7,19 +7,38 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.errors import check_number, check_whole
-from rulekit.estimators.base import RoleOptions, TableEstimator, has_names, select
+from rulekit.core.frames import Labels, TableLike, Weights
+from rulekit.estimators.base import RoleOptions, TableEstimator, documented, has_names, select
+from rulekit.table.missing import Missing
 from rulekit.trees.gain import gain_series
 
 _USUAL_SHARE = 0.1
 
 
+@documented
 class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
     """Keep the columns that tell most about the class, unchanged and in table order.
 
-    A column must pass every limit that is given: be among the top ``k`` (the earlier in a tie),
-    gain ``min_gain`` bits, and gain a ``share`` of the best. With none given, the share is 0.1.
-    An ID column counts as gaining nothing.
+    A column must pass every limit that is given. An ID column counts as gaining nothing.
 
+    Parameters
+    ----------
+    k : int, optional
+        Keep the best ``k`` columns; the earlier in a tie.
+    min_gain : float, optional
+        Keep those that gain at least this many bits.
+    share : float, optional
+        Keep those that gain at least this share of the best. It is 0.1 if no limit is given.
+    {discretizer}
+    {roles}
+
+    Attributes
+    ----------
+    gains_ : pandas.Series
+        Each column's gain in bits.
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> X = pd.DataFrame({"day": ["a", "b", "a", "b"], "sky": ["sun", "sun", "rain", "rain"]})
     >>> GainSelector(k=1).fit_transform(X, ["go", "go", "stay", "stay"]).columns.tolist()
@@ -36,6 +55,7 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         ignore: Any = (),
         numeric: Any = (),
         categorical: Any = (),
+        missing: Missing = None,
     ) -> None:
         self.k = k
         self.min_gain = min_gain
@@ -44,14 +64,27 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         self.ignore = ignore
         self.numeric = numeric
         self.categorical = categorical
+        self.missing = missing
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Find ``gains_``, a series in bits."""
+    @documented
+    def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
+        """Measure the gains, and choose the columns.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+
+        Returns
+        -------
+        self
+        """
         k = None if self.k is None else check_whole("k", self.k)
         least = 0.0 if self.min_gain is None else check_number("min_gain", self.min_gain)
         share = _USUAL_SHARE if k is None and self.min_gain is None else 0.0
@@ -65,10 +98,21 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         self._kept[np.argsort(-gains, kind="stable")[k or len(gains) :]] = False
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Return the chosen columns: a frame for a table, an array for an array."""
+    @documented
+    def transform(self, X: TableLike) -> Any:
+        """Keep the chosen columns.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        table or numpy.ndarray
+            A frame for a table, and an array for an array.
+        """
         kept = select(self._table(X), self._names[self._kept])
-        return kept if has_names(X) else kept.to_numpy()
+        return self._handing_on(X, kept) if has_names(X) else kept.to_numpy()
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

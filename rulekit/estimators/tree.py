@@ -5,43 +5,75 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.files import PathLike
-from rulekit.estimators.base import RoleOptions, TableEstimator
+from rulekit.core.frames import Labels, TableLike, Weights
+from rulekit.estimators.base import TableClassifier, documented
 from rulekit.models.overfitting import diagnose_overfitting
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
-from rulekit.trees.fit import DEFAULTS, fit_rows
+from rulekit.table.missing import Missing
+from rulekit.trees.fit import fit_rows
+from rulekit.trees.gain import candidate_gains
 from rulekit.trees.pruning import simplify
-from rulekit.trees.settings import TreeSettings
-from rulekit.trees.training import labelled_by, split_target, with_target
+from rulekit.trees.settings import DEFAULTS, TreeSettings
+from rulekit.trees.training import labelled_by, with_target
 from rulekit.trees.tree import Tree
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
+@documented
+class EntropyTree(TableClassifier):
     """A decision tree on intervals and categories, whose leaves are rules.
 
     Parameters
     ----------
-    criterion : "gain_ratio" or "gain"
-    splits : "binary" or "multiway"
-    pruning : "subtree", "pessimistic", "reduced_error" or None
-    min_rows : the rows that two branches of a split must each have. By default 2, or one row in
-        20,000 if that is more.
-    max_depth : the most tests on a path.
-    clash : what becomes of a leaf of mixed classes: "majority", "delete", or the share that its
-        majority needs for the branch to stay.
-    discretizer : "chimerge" (the default), "local", "equal_frequency", "equal_width", a
-        discretizer, or ``{column: cuts}``.
-    confidence : for pessimistic estimates of error; less prunes more.
-    pruning_share, seed : the rows that reduced-error pruning holds out if it gets no pruning set.
-    ignore, numeric, categorical : columns to leave out, or to read as such whatever they look like.
+    criterion : {"gain_ratio", "gain"}, default "gain_ratio"
+        What a node's split is chosen by.
+    splits : {"binary", "multiway"}, default "binary"
+        Two branches a split, or one for each interval or category.
+    pruning : {"subtree", "rates", "pessimistic", "reduced_error"} or None, default "subtree"
+        ``"rates"`` keeps the splits that change the rates of the classes by more than chance
+        would. ``"subtree"`` counts the errors too. The others count errors alone, so they find
+        nothing where a class is never the majority.
+    min_rows : int, optional
+        The rows that two branches of a split must each have. By default 2, or one row in 20,000
+        if that is more.
+    max_depth : int, optional
+        The most tests on a path.
+    max_leaves : int, optional
+        Prune harder until there are no more leaves than this. For "subtree" and "rates" only.
+    class_weight : dict or "balanced", optional
+        What a row of each class counts as. "balanced" gives all classes the same total.
+    clash : {"majority", "delete"} or float, default "majority"
+        What becomes of a leaf of mixed classes. A number is the share that its majority needs for
+        the branch to stay.
+    {discretizer}
+        A tree also takes "local", which tries every threshold at every node.
+    confidence : float, default 0.25
+        Of the pessimistic estimates of error. Less prunes more.
+    pruning_share : float, default 1/3
+        The rows that reduced-error pruning holds out if it gets no pruning set.
+    seed : int, default 0
+        Decides which rows those are.
+    {roles}
 
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The classes, as ``np.unique(y)`` gives them.
+    tree_ : Tree
+        The tree itself, which needs no scikit-learn.
+    rules_ : RuleSet
+        One rule for each leaf.
+    feature_importances_ : numpy.ndarray
+        Each column's share of the tree's information gain.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "town": list("abab") * 5})
     >>> tree = EntropyTree().fit(X, ["no", "no", "yes", "yes"] * 5)
     >>> tree.rules_.texts()
@@ -58,6 +90,8 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
         pruning: str | None = DEFAULTS.pruning,
         min_rows: int | None = None,
         max_depth: int | None = None,
+        max_leaves: int | None = None,
+        class_weight: dict[Any, float] | str | None = None,
         clash: str | float = DEFAULTS.clash,
         discretizer: Any = None,
         confidence: float = DEFAULTS.confidence,
@@ -66,12 +100,15 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
         ignore: Any = (),
         numeric: Any = (),
         categorical: Any = (),
+        missing: Missing = None,
     ) -> None:
         self.criterion = criterion
         self.splits = splits
         self.pruning = pruning
         self.min_rows = min_rows
         self.max_depth = max_depth
+        self.max_leaves = max_leaves
+        self.class_weight = class_weight
         self.clash = clash
         self.discretizer = discretizer
         self.confidence = confidence
@@ -80,22 +117,42 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
         self.ignore = ignore
         self.numeric = numeric
         self.categorical = categorical
+        self.missing = missing
 
     def settings(self) -> TreeSettings:
+        """Return the parameters of growth and pruning, checked."""
         return TreeSettings(**{f.name: getattr(self, f.name) for f in fields(TreeSettings)})
 
+    @documented
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, pruning_set: tuple[Any, Any] | None = None
+        self,
+        X: TableLike,
+        y: Labels,
+        sample_weight: Weights = None,
+        pruning_set: tuple[TableLike, Labels] | None = None,
     ) -> Self:
-        """``y`` holds the classes or names their column. ``pruning_set`` is another ``(X, y)``."""
+        """Grow the tree and prune it.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+        pruning_set : tuple, optional
+            Another ``(X, y)``, on which ``pruning="reduced_error"`` counts the errors.
+
+        Returns
+        -------
+        self
+        """
         settings, training = self.settings(), self._training(X, y, sample_weight)
         target, held_out = training.target, None
         if pruning_set is not None:
-            held_out = labelled_by(*self._pair(*pruning_set), target)
+            held_out = labelled_by(*self._pair(*pruning_set)[:2], target)
         columns = training.columns(**self.role_options())
         self._fit = fit_rows(training.data, columns, target, settings, held_out)
         self.tree_ = replace(self._fit.tree(), origin=origin_of(X))
-        self.classes_ = training.classes
+        self.classes_ = target.labels
         return self
 
     @property
@@ -110,10 +167,12 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
 
     @property
     def n_leaves_(self) -> int:
+        """The number of leaves, without deleted branches."""
         return self._tree.n_leaves_
 
     @property
     def depth_(self) -> int:
+        """The most tests on a path."""
         return self._tree.depth_
 
     @property
@@ -121,55 +180,201 @@ class EntropyTree(ClassifierMixin, RoleOptions, TableEstimator):
         """The training rows in branches that were deleted as clashes."""
         return self._tree.n_unclassified_
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's class, as it was written in ``y``."""
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the tree's information gain; all 0 for a single leaf."""
+        shares = self._tree.importances()
+        return np.array([shares.get(name, 0.0) for name in self._names])
+
+    @documented
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray
+            The commonest class at each row's node, as it was written in ``y``.
+        """
         guesses = self._tree.class_counts.argmax(axis=1)
         return self.classes_[guesses][self._tree.nodes(self._table(X))]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the class shares at each row's node, in the order of ``classes_``."""
+    @documented
+    def predict_proba(self, X: TableLike) -> np.ndarray:
+        """Give each row a probability for each class.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows, classes)
+            The class shares at each row's node, in the order of ``classes_``.
+        """
         return self._tree.predict_proba(self._table(X))
 
-    def which_rule(self, X: Any) -> np.ndarray:
-        """Return the position in ``rules_`` of the rule that fires for each row, or -1."""
+    @documented
+    def which_rule(self, X: TableLike) -> np.ndarray:
+        """Find the rule behind each prediction.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray
+            A position in ``rules_`` for each row, or -1 if the row reaches no leaf.
+        """
         return self._tree.which_rule(self._table(X))
 
+    def node_rules(self, positive: Any = None) -> RuleSet:
+        """Return a rule for every node at which a class is commoner than in the whole table.
+
+        Parameters
+        ----------
+        positive : label, optional
+            The class. By default there are rules for every class.
+
+        Returns
+        -------
+        RuleSet
+            Rules from inner nodes and leaves, so they overlap.
+        """
+        return self._tree.node_rules(positive)
+
+    @documented
+    def gains(
+        self, X: TableLike, y: Labels, sample_weight: Weights = None, *, node: int = 0
+    ) -> pd.DataFrame:
+        """Show what each column's best split would gain at a node, on the training rows.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+        node : int, default 0
+            The number of a line of :meth:`to_text`, from 1; or 0 for the root.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each column that can be split there: the ``split``, its ``gain``,
+            ``split_information`` and ``gain_ratio``, the ``cost`` that it pays for being the best
+            of many, and whether it was ``chosen``. Figures are in bits a row.
+        """
+        tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
+        return candidate_gains(self._fit, tree, labelled_by(table, y, tree.target, weights), node)
+
     def pruning_trace(self) -> pd.DataFrame:
-        """List each candidate for pruning, bottom up, with both errors and the decision."""
+        """List each candidate for pruning, from the bottom up.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The path to each ``node``, its rows, its ``own_errors`` as a leaf, those backed up from
+            its children, and whether it was ``pruned``. "subtree" and "rates" count in bits.
+        """
         check_is_fitted(self)
         return self._fit.pruning_trace()
 
-    def simplified_rules(self, X: Any, y: Any, sample_weight: Any = None) -> RuleSet:
-        """Return ``rules_`` without the conditions that add nothing on these rows.
+    @documented
+    def simplified_rules(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> RuleSet:
+        """Drop from ``rules_`` the conditions that add nothing on these rows.
 
-        The rules that come back may overlap, and the tree does not change.
+        Parameters
+        ----------
+        {X}
+        {y}
+        {sample_weight}
+
+        Returns
+        -------
+        RuleSet
+            Rules that may overlap. The tree does not change.
         """
-        rules, table = self.rules_, with_target(*self._pair(X, y), self._tree.target)
-        return simplify(rules, table, self.confidence, sample_weight)
+        tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
+        rows = with_target(table, y, tree.target.name)
+        return simplify(tree.rules_, rows, self.confidence, weights)
 
     def to_text(self, max_depth: int | None = None) -> str:
-        """Draw the tree as indented lines."""
+        """Draw the tree as indented lines.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            A branch that goes deeper is shown by its number of leaves.
+
+        Returns
+        -------
+        str
+        """
         return self._tree.to_text(max_depth)
 
     def plot(self, max_depth: int | None = None) -> "Figure":
-        """Draw the tree as a matplotlib figure; by default, as deep as can be read."""
+        """Draw the tree as a picture.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            By default, as deep as can be read.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from rulekit.report.tree_charts import tree_figure
 
         return tree_figure(self._tree, max_depth)
 
-    def plot_overfitting(self, X: Any, y: Any, folds: int = 5) -> "Figure":
-        """Chart training against cross-validated accuracy for a tree with these parameters."""
+    @documented
+    def plot_overfitting(self, X: TableLike, y: Labels, folds: int = 5) -> "Figure":
+        """Chart training against cross-validated accuracy for a tree with these parameters.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        folds : int, default 5
+            The number of folds.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from rulekit.report.tree_charts import overfitting_figure
 
         return overfitting_figure(diagnose_overfitting(X, y, self, folds=folds))
 
     def save(self, path: PathLike) -> None:
-        """Write the tree as JSON, which :func:`rulekit.load` reads."""
+        """Write the tree as JSON, which :func:`rulekit.load` reads.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. The one that the tree was grown on is refused.
+        """
         self._tree.save(path)
 
     def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
-        """Return a CASE expression that gives each row's class."""
-        return self._tree.to_sql(dialect, stored=stored)
+        """Write the tree as SQL.
 
-    def _pair(self, X: Any, y: Any) -> tuple[Any, Any]:
-        return split_target(X if isinstance(y, str) else self._table(X), y)
+        Parameters
+        ----------
+        dialect : str, optional
+            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
+        stored : {"typed", "text"}, optional
+            How the database holds numbers and dates that were read from text. Needed only where
+            one expression cannot serve both.
+
+        Returns
+        -------
+        str
+            A CASE expression that gives each row's class.
+        """
+        return self._tree.to_sql(dialect, stored=stored)

@@ -10,18 +10,19 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_choice, check_whole
-from rulekit.core.frames import column_of
+from rulekit.core.frames import Labels, TableLike
 from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
 from rulekit.core.sampling import sample_frame, scramble
 from rulekit.models.bayes import fit_bayes
-from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.columns import Column
 from rulekit.table.labelled import Labelled, LabelledRows, label_rows
 from rulekit.table.parsed import parsed_once
-from rulekit.trees.fit import DEFAULTS, fit_rows
-from rulekit.trees.settings import TreeSettings
+from rulekit.table.target import Target
+from rulekit.trees.fit import fit_rows
+from rulekit.trees.settings import DEFAULTS, TreeSettings
 from rulekit.trees.shape import depths_of, is_leaf, subtree_sums
-from rulekit.trees.training import split_target, training_set, with_target
+from rulekit.trees.training import training_set, with_target
 from rulekit.trees.tree import Tree
 
 MAX_ROWS = 100_000  # more rows than this are sampled
@@ -59,8 +60,11 @@ class Diagnosis:
 
     @property
     def verdict(self) -> str:
+        state = "overfits" if self.overfits else "does not overfit"
+        if self.n_leaves < 2 and not self.overfits:
+            state = "finds no split that holds up, so it is a single leaf"
         sentences = [
-            f"The tree {'overfits' if self.overfits else 'does not overfit'}: regrown in "
+            f"The tree {state}: regrown in "
             f"cross-validation, it is right on {self.training_accuracy:.1%} of the rows it learns "
             f"from and {self.accuracy:.1%} of the rest."
         ]
@@ -95,12 +99,32 @@ class Diagnosis:
 
 
 def diagnose_overfitting(
-    X: Any, y: Any, tree: Any = None, *, folds: int = 5, seed: int = 0, **settings: Any
+    X: TableLike, y: Labels, tree: Any = None, *, folds: int = 5, seed: int = 0, **settings: Any
 ) -> Diagnosis:
-    """Cross-validate an :class:`EntropyTree`, or one with these ``settings``, at every depth.
+    """Cross-validate a tree at every depth. Cuts are fitted anew inside each fold.
 
-    ``y`` holds the classes or names their column. Cuts are fitted anew inside each fold.
+    Parameters
+    ----------
+    X : table or array of shape (rows, columns)
+        A pandas, Polars, Arrow or Dask table. Past 100,000 rows a sample is used.
+    y : array-like or str
+        The class of each row, or the name of the column of ``X`` that holds them.
+    tree : EntropyTree, optional
+        The tree whose parameters are tried. It need not be fitted, and does not change.
+    folds : int, default 5
+        The number of stratified folds.
+    seed : int, default 0
+        Decides the rows of each fold.
+    **settings
+        Parameters of :class:`EntropyTree`, which overrule those of ``tree``.
 
+    Returns
+    -------
+    Diagnosis
+        A ``verdict`` in words, and a ``table`` of training and cross-validated accuracy by depth.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"x": range(200)})
     >>> noise = np.random.default_rng(0).choice(["a", "b"], 200)
     >>> diagnose_overfitting(X, noise, pruning=None, discretizer="local").overfits
@@ -111,27 +135,32 @@ def diagnose_overfitting(
         check_choice("A tree's setting", name, vars(DEFAULTS))
     chosen = replace(DEFAULTS if tree is None else tree.settings(), **settings)
     training = training_set(X, y)
-    frame = with_target(*split_target(X, y), training.target)
+    frame = with_target(training.X, training.y, training.target.name)
     return diagnose(frame, training.columns(**options), training.target, chosen, folds, seed)
 
 
 def diagnose(
     frame: Any,
     columns: Sequence[Column],
-    target: CategoricalColumn,
+    target: Target,
     settings: TreeSettings = DEFAULTS,
     folds: int = 5,
     seed: int = 0,
 ) -> Diagnosis:
-    """Diagnose the tree that ``fit_tree`` would fit. One tree a fold gives every depth."""
+    """Diagnose the tree that ``fit_rows`` would fit. One tree a fold gives every depth."""
+    if target.direction:
+        raise RulekitError(
+            f"Overfitting is judged by accuracy, which the amount {target.name!r} does not have. "
+            "Cut it into classes with target_bins= (--target-bins)."
+        )
     folds, seed = check_whole("folds", folds, 2), check_whole("seed", seed, 0)
     sample, n_all = sample_frame(Partitions.of(frame), MAX_ROWS)
-    y = target.codes(column_of(sample, target.name))
-    known = y < len(target.categories)
+    y = target.codes(sample)
+    known = y < target.n_classes
     if known.sum() < 2:
         raise RulekitError("Cross-validation needs at least two rows that have a class.")
     table = parsed_once(sample[known], columns)
-    data = label_rows(table, y[known], n_classes=len(target.categories))
+    data = label_rows(table, y[known], n_classes=target.n_classes)
     fold_of = _stratified_folds(y[known], folds, seed)
     scores = []
     for fold in range(fold_of.max() + 1):
@@ -153,7 +182,7 @@ def _score_fold(
     data: Labelled,
     held: np.ndarray,
     columns: Sequence[Column],
-    target: CategoricalColumn,
+    target: Target,
     settings: TreeSettings,
 ) -> _Fold:
     (rows,) = data.parts.gather()

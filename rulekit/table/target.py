@@ -79,15 +79,6 @@ class Target:
             )
         return values
 
-    def labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return the rows with their ``classes`` in the target's column."""
-        if self.column is self.classes:
-            return frame
-        codes, labelled = self.codes(frame).astype(int), frame.copy(deep=False)
-        codes[codes >= self.n_classes] = -1
-        labelled[self.name] = pd.Categorical.from_codes(codes, self.labels)
-        return labelled
-
     def code_of(self, label: Any) -> int:
         """Find the class that a user names."""
         code = self.classes.code(label)

@@ -54,6 +54,7 @@ def fill_histograms(
     codes: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
+    amounts: np.ndarray,
     rows: np.ndarray,
     offsets: np.ndarray,
     starts: np.ndarray,
@@ -61,12 +62,15 @@ def fill_histograms(
 ) -> None:
     """Count some columns, whose slots begin at ``starts``, into ``out``: nodes x slots x classes.
 
-    ``y`` and ``weights`` are in the order of ``rows``.
+    ``y``, ``weights`` and ``amounts`` are as for ``NodeRows``, but in the order of ``rows``.
     """
     for j in range(len(codes)):
         column = codes[j]
         for node in range(len(out)):
             counts, span = out[node, starts[j] :], slice(offsets[node], offsets[node + 1])
-            some, classes, amounts = rows[span], y[span], weights[span]
+            some, classes, sizes, moving = rows[span], y[span], weights[span], amounts[span]
             for i in range(len(some)):
-                counts[column[some[i]], classes[i]] += amounts[i] if len(amounts) else 1.0
+                counts[column[some[i]], classes[i]] += sizes[i] if len(sizes) else 1.0
+            for i in range(len(moving)):
+                counts[column[some[i]], 0] -= moving[i]
+                counts[column[some[i]], 1] += moving[i]

@@ -1,7 +1,8 @@
 """Kernels that find each node's best split.
 
 A column is scored on its *table* at the node: a row for each interval or category that is present,
-a column for each class. Gains here are in bits summed over rows, not bits a row.
+a column for each class. Gains here are in bits summed over rows, not bits a row. An amount is
+two classes that share each row (see ``amounts.py``), and its gain is the fall in squared error.
 """
 
 import math
@@ -26,8 +27,10 @@ class Slots(NamedTuple):
 
 class Policy(NamedTuple):
     min_rows: float
-    ratio: bool  # choose by gain ratio, with its guards
-    insist: bool  # split an impure node even if no split passes the guards
+    ratio: bool  # choose by gain ratio
+    guarded: bool  # a split first pays the bits that naming it takes
+    insist: bool  # split an impure node even if no split gains anything
+    precision: float  # for an amount, the bits that a unit of squared error is worth; else 0
 
 
 class NodeRows(NamedTuple):
@@ -36,6 +39,7 @@ class NodeRows(NamedTuple):
     codes: np.ndarray  # columns x rows
     y: np.ndarray
     weights: np.ndarray
+    amounts: np.ndarray  # the weight that each row moves from the first class to the second
     rows: np.ndarray
     offsets: np.ndarray
 
@@ -61,6 +65,7 @@ class BestSplits(NamedTuple):
     nodes: np.ndarray  # nodes x 3: the column or -1, the number of ranges, the number of children
     ranges: np.ndarray  # first code, last code, branch
     counts: np.ndarray  # children x classes
+    costs: np.ndarray  # of each node: the bits that naming its split within the column takes
 
 
 @kernel
@@ -88,12 +93,14 @@ def _sort(order: np.ndarray, keys: np.ndarray, n: int) -> None:
 
 
 @kernel
-def _count_rows(
-    codes: np.ndarray, rows: np.ndarray, y: np.ndarray, weights: np.ndarray, width: int, work: Work
-) -> int:
+def _count_rows(codes: np.ndarray, rows: np.ndarray, held: NodeRows, width: int, work: Work) -> int:
     """Count rows into ``work.dense``; list in ``work.order`` the codes to read, ascending."""
     dense, sizes, order, keys = work.dense, work.sizes, work.order, work.keys
-    n = 0
+    y, weights, amounts, n = held.y, held.weights, held.amounts, 0
+    if len(amounts):
+        for row in rows:
+            dense[codes[row], 0] -= amounts[row]
+            dense[codes[row], 1] += amounts[row]
     if width < 8 * len(rows):
         for row in rows:
             dense[codes[row], y[row]] += weights[row] if len(weights) else 1.0
@@ -137,23 +144,25 @@ def _compact(n_listed: int, intervals: np.ndarray, missing: int, work: Work) -> 
 
 
 @kernel
-def _multiway(m: int, min_rows: float, work: Work) -> tuple[float, float]:
-    """Return the entropy left after giving each table row a branch, and the sum of n log n."""
+def _multiway(m: int, policy: Policy, work: Work) -> tuple[float, float]:
+    """Return the impurity left after giving each table row a branch, and the sum of n log n."""
     table, branches, known = work.table, work.branches, work.x_log_x
-    within, spread, large = 0.0, 0.0, 0
+    within, spread, explained, large = 0.0, 0.0, 0.0, 0
     for i in range(m):
         size = 0.0
         for k in range(table.shape[1]):
             size += table[i, k]
             within += _x_log_x(table[i, k], known)
         spread += _x_log_x(size, known)
-        large += size >= min_rows
+        explained += table[i, -1] ** 2 / size
+        large += size >= policy.min_rows
         branches[i] = i
-    return spread - within if large >= 2 else np.inf, spread
+    left = -policy.precision * explained if policy.precision else spread - within
+    return left if large >= 2 else np.inf, spread
 
 
 @kernel
-def _sweep(m: int, n: float, min_rows: float, best: float, work: Work) -> tuple[float, float]:
+def _sweep(m: int, n: float, policy: Policy, best: float, work: Work) -> tuple[float, float]:
     """As :func:`_multiway`, for the best cut in ``work.order``, if that beats ``best``."""
     table, order, branches, known = work.table, work.order, work.branches, work.x_log_x
     sums, n_classes = work.sums, table.shape[1]
@@ -170,8 +179,12 @@ def _sweep(m: int, n: float, min_rows: float, best: float, work: Work) -> tuple[
             sums[1, k] += count
             within += _x_log_x(sums[1, k], known) + _x_log_x(sums[0, k] - sums[1, k], known)
         spread = _x_log_x(n_left, known) + _x_log_x(n - n_left, known)
-        if min(n_left, n - n_left) >= min_rows and spread - within < best - _TIE * n:
-            best, best_spread, at = spread - within, spread, i
+        left = spread - within
+        if policy.precision:  # the squared error, but for a part that no split changes
+            below, above = sums[1, 1], sums[0, 1] - sums[1, 1]
+            left = -policy.precision * (below**2 / n_left + above**2 / (n - n_left))
+        if min(n_left, n - n_left) >= policy.min_rows and left < best - _TIE * n:
+            best, best_spread, at = left, spread, i
     if at < 0:
         return np.inf, 0.0
     for i in range(m):
@@ -210,7 +223,7 @@ def _score(
         before -= _x_log_x(total, known)
     best, spread, cost = np.inf, 0.0, 0.0
     if kind == MULTIWAY:
-        best, spread = _multiway(m, policy.min_rows, work)
+        best, spread = _multiway(m, policy, work)
     else:
         # Missing values go last, then first. For two classes, one order by share holds the best
         # grouping of categories (Breiman et al. 1984); for more, each common class gives an order.
@@ -219,7 +232,7 @@ def _score(
                 continue
             shift, by_class = (attempt, -1) if kind == ORDERED else (0, attempt)
             _arrange(m, shift, by_class, work)
-            left, left_spread = _sweep(m, n, policy.min_rows, best, work)
+            left, left_spread = _sweep(m, n, policy, best, work)
             if left < best:
                 best, spread = left, left_spread
             if kind == GROUPED and (n_present == 2 or m == 2):
@@ -227,7 +240,8 @@ def _score(
         # The best of many splits gains by luck, so it pays the bits that naming it takes.
         cost = math.log2(m - 1) if kind == ORDERED else m - 2.0
     whole = _x_log_x(n, known)
-    out[0] = before + whole - best
+    before = -policy.precision * sums[0, 1] ** 2 / n if policy.precision else before + whole
+    out[0] = before - best
     out[1], out[2] = out[0] - cost, whole - spread
 
 
@@ -245,11 +259,11 @@ def _choose(scores: np.ndarray, n: float, policy: Policy) -> int:
             chosen, best = j, scores[j, 0]
         if scores[j, 1] > tie:
             total, count = total + scores[j, 1] / max(scores[j, 2], n), count + 1
-    if not policy.ratio or count == 0:
-        return chosen if policy.insist or not policy.ratio else -1
+    if not policy.guarded or count == 0:
+        return chosen if policy.insist or (best > tie and not policy.guarded) else -1
     best = -np.inf
     for j in range(len(scores)):
-        gain, information = scores[j, 1], scores[j, 2]
+        gain, information = scores[j, 1], scores[j, 2] if policy.ratio else n
         enough = gain > tie and gain / max(information, n) >= total / count - _TIE
         if enough and gain / information > best + _TIE:
             chosen, best = j, gain / information
@@ -307,7 +321,7 @@ def search(
                         dense[code, k] = histograms[node, start + code, k]
             else:
                 rows = held.rows[held.offsets[node] : held.offsets[node + 1]]
-                n_listed = _count_rows(held.codes[j], rows, held.y, held.weights, width, work)
+                n_listed = _count_rows(held.codes[j], rows, held, width, work)
             m = _compact(n_listed, layout.intervals[start : start + width], missing, work)
             scores[j, 0] = scores[j, 1] = -np.inf
             if m >= 2:
@@ -316,4 +330,5 @@ def search(
                 ranges, counts = found.ranges[n_ranges:], found.counts[n_children:]
                 added = _record(m, kind, missing, work, ranges, counts)
                 found.nodes[node, 1], found.nodes[node, 2] = added
+                found.costs[node] = scores[j, 0] - scores[j, 1]
                 n_ranges, n_children = n_ranges + added[0], n_children + added[1]

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.core.errors import RulekitError
+from rulekit.core.frames import Labels, TableLike
 from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import firsts, number_rows
 from rulekit.table.columns import Column, NumericColumn
@@ -15,12 +16,26 @@ from rulekit.trees.gain import frequency_tables
 from rulekit.trees.training import training_set
 
 
-def find_clashes(X: Any, y: Any, discretizer: Any = None) -> pd.DataFrame:
-    """Return a row for each clash set, in order of first appearance.
+def find_clashes(X: TableLike, y: Labels, discretizer: Any = None) -> pd.DataFrame:
+    """Find the sets of rows that have equal attributes and different classes.
 
-    The index holds the attributes of the set's first row. ``rows`` lists the positions of all its
-    rows. Numbers must be equal or, with a ``discretizer``, in the same interval.
+    Parameters
+    ----------
+    X : table or array of shape (rows, columns)
+        A table in memory.
+    y : array-like or str
+        The class of each row, or the name of the column of ``X`` that holds them.
+    discretizer : str, discretizer or dict, optional
+        With one, numbers need only lie in the same interval. Otherwise they must be equal.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each clash set, in order of first appearance, with the attributes as its index:
+        the positions of its ``rows``, their classes, the ``majority`` and its ``share``.
+
+    Examples
+    --------
     >>> X = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain"]})
     >>> find_clashes(X, ["go", "go", "stay", "stay"]).round(2).reset_index()
        sky     rows  n_rows  n_go  n_stay majority  share
@@ -33,17 +48,19 @@ def find_clashes(X: Any, y: Any, discretizer: Any = None) -> pd.DataFrame:
     if discretizer is not None:
         columns, _ = frequency_tables(training.data, columns, discretizer)
     members, sets = _clash_sets(_codes(rows, columns, discretizer is None), rows.y)
-    counts = np.zeros((sets.max(initial=-1) + 1, len(training.classes)), np.int64)
+    counts = np.zeros((sets.max(initial=-1) + 1, len(training.target.labels)), np.int64)
     np.add.at(counts, (sets, rows.y[members]), 1)
     sizes = counts.sum(axis=1)
     lists = pa.LargeListArray.from_arrays(
         np.append(0, sizes.cumsum()), members[np.argsort(sets, kind="stable")]
     )
-    table = pd.DataFrame(counts, columns=[f"n_{label}" for label in training.target.categories])
+    table = pd.DataFrame(
+        counts, columns=[f"n_{label}" for label in training.target.classes.categories]
+    )
     table.insert(0, "n_rows", sizes, allow_duplicates=True)
     table.insert(0, "rows", pd.arrays.ArrowExtensionArray(lists))
     table["majority"], table["share"] = (
-        training.classes[counts.argmax(axis=1)],
+        training.target.labels[counts.argmax(axis=1)],
         counts.max(axis=1) / sizes,
     )
     if columns:

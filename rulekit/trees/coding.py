@@ -14,6 +14,7 @@ from rulekit.discretize.coding import Coding, Feature, code_table
 from rulekit.discretize.methods import ChiMergeMethod, Local, Method, methods_for
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.labelled import Labelled
+from rulekit.table.target import Target
 from rulekit.trees._search import GROUPED, MULTIWAY, ORDERED, Slots
 from rulekit.trees.settings import TreeSettings
 
@@ -25,12 +26,14 @@ class TreeTable:
     layout: Slots
     class_counts: np.ndarray
     n_rows: int
+    precision: float = 0.0  # for an amount: the bits that a unit of squared error is worth
 
     @classmethod
-    def of(cls, coding: Coding, settings: TreeSettings) -> "TreeTable":
+    def of(cls, coding: Coding, settings: TreeSettings, of_amount: bool) -> "TreeTable":
         """Lay a coded table out for a tree, which picks its own cuts among those of a grid."""
         multiway = settings.splits == "multiway"
-        own = MultiwayCuts() if multiway else BinaryCuts()
+        # An amount's classes are its quartiles, which do not show where its mean changes most.
+        own = MultiwayCuts() if multiway else Method() if of_amount else BinaryCuts()
         features = [
             replace(f, method=own) if isinstance(f, Binned) and f.on_grid else f
             for f in coding.features
@@ -39,19 +42,19 @@ class TreeTable:
         return cls(coding.parts, features, layout, coding.class_counts, coding.n_rows)
 
 
-def code_for_tree(data: Labelled, columns: Sequence[Column], settings: TreeSettings) -> TreeTable:
+def code_for_tree(
+    data: Labelled, columns: Sequence[Column], target: Target, settings: TreeSettings
+) -> Coding:
     """Code a table with the tree's own discretizer."""
-    numeric = [column for column in columns if isinstance(column, NumericColumn)]
-    return TreeTable.of(code_table(data, columns, _methods(settings, numeric)), settings)
-
-
-def _methods(settings: TreeSettings, numeric: list[NumericColumn]) -> list[Method]:
+    if target.direction and settings.discretizer is None:
+        return code_table(data, columns)
     default = MultiwayCuts() if settings.splits == "multiway" else BinaryCuts()
     method = settings.discretizer
     if isinstance(method, str):
         check_choice("discretizer", method, ["chimerge", "local", "equal_frequency", "equal_width"])
         method = {"chimerge": default, "local": Local()}.get(method, method)
-    return methods_for(method, [column.name for column in numeric], default)
+    names = [column.name for column in columns if isinstance(column, NumericColumn)]
+    return code_table(data, columns, methods_for(method, names, default))
 
 
 def _layout(features: Sequence[Feature], multiway: bool) -> Slots:

@@ -2,45 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
 from rulekit.core.sampling import scramble
-from rulekit.table.columns import CategoricalColumn, Column
-from rulekit.table.labelled import Labelled, LabelledRows, label_rows
+from rulekit.discretize.coding import Coding
+from rulekit.table.columns import Column
+from rulekit.table.labelled import Labelled, LabelledRows, Scale
+from rulekit.table.target import Target
+from rulekit.trees.amounts import as_two_classes, node_figures
 from rulekit.trees.coding import TreeTable, code_for_tree
 from rulekit.trees.growth import Grown, grow
 from rulekit.trees.labelling import label_branches
-from rulekit.trees.pruning import Pruned, prune_pessimistic, prune_reduced_error
-from rulekit.trees.settings import TreeSettings
+from rulekit.trees.pruning import Pruned, prune_pessimistic, prune_priced, prune_reduced_error
+from rulekit.trees.settings import DEFAULTS, FOR_RULES, PRICED, TreeSettings
 from rulekit.trees.shape import depth_first, is_leaf, subtree_sums
-from rulekit.trees.tree import Tree, node_rules
-
-DEFAULTS = TreeSettings()
-
-
-def fit_tree(
-    data: Any,
-    columns: Sequence[Column],
-    target: CategoricalColumn,
-    settings: TreeSettings = DEFAULTS,
-    weights: Any = None,
-) -> Tree:
-    """Fit a tree to a frame, or partitions of one, that holds ``target``. ``columns`` are uncut.
-
-    Rows without a class are skipped.
-
-    >>> from rulekit.table.roles import assign_roles
-    >>> from rulekit.table.target import find_classes
-    >>> frame = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "buys": ["no", "no", "yes", "yes"] * 5})
-    >>> columns, target = assign_roles(frame[["age"]]).columns, find_classes(frame["buys"]).column
-    >>> fit_tree(frame, columns, target).rules_.texts()
-    ['IF age < 50 THEN buys = no', 'IF age >= 50 THEN buys = yes']
-    """
-    return fit_rows(label_rows(data, target, weights), columns, target, settings).tree()
+from rulekit.trees.training import class_weights, weigh_classes
+from rulekit.trees.tree import AmountSums, Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +29,10 @@ class Fit:
 
     grown: Grown
     coded: TreeTable
-    target: CategoricalColumn
+    target: Target
+    settings: TreeSettings
     counts: np.ndarray  # of all the rows that were given for fitting, in the caller's weights
-    clash_threshold: float = 0.0
+    amount: AmountSums | None = None  # likewise
     pruned: Pruned | None = None
 
     def tree(self) -> Tree:
@@ -61,7 +42,7 @@ class Fit:
         )
         counts = tree.class_counts
         # A quotient that is exactly the threshold rounds to the same float, so 4 of 5 meet 0.8.
-        weak = counts.max(axis=1) / counts.sum(axis=1) < self.clash_threshold
+        weak = counts.max(axis=1) / counts.sum(axis=1) < self.settings.clash_threshold
         return replace(tree, deleted=weak & is_leaf(tree.parents))
 
     def unpruned(self) -> tuple[Tree, np.ndarray]:
@@ -73,7 +54,7 @@ class Fit:
         if self.pruned is None:
             raise RulekitError("This tree was not pruned. Set pruning= to get a trace.")
         tree, positions = self.unpruned()
-        rules = node_rules(tree, positions[self.pruned.candidates])
+        rules = tree.paths_to(positions[self.pruned.candidates])
         columns = {
             "node": rules.to_frame()["antecedent"],
             "n_rows": rules.n_antecedent,
@@ -89,44 +70,80 @@ class Fit:
         positions[nodes] = np.arange(len(nodes))
         parents = positions[self.grown.parents[nodes]].astype(np.int32)
         vocabulary, conditions = label_branches(self.grown, nodes, self.coded)
-        deleted = np.zeros(len(nodes), bool)
-        tree = Tree(vocabulary, self.target, parents, conditions, self.counts[nodes], deleted)
+        counts, deleted = self.counts[nodes], np.zeros(len(nodes), bool)
+        amount = self.amount and self.amount._replace(totals=self.amount.totals[nodes])
+        tree = Tree(vocabulary, self.target, parents, conditions, counts, deleted, amount)
         return tree, positions[:-1]
+
+
+def fit_coded(
+    coding: Coding, target: Target, settings: TreeSettings = FOR_RULES, scale: Scale | None = None
+) -> Fit:
+    """Grow and prune on a coded table. Without a ``scale``, counts are sums of its own weights.
+
+    >>> from rulekit.discretize.coding import code_table
+    >>> from rulekit.table.columns import NumericColumn
+    >>> from rulekit.table.labelled import label_rows
+    >>> from rulekit.table.target import find_classes
+    >>> loans = pd.DataFrame({"age": range(200), "bad": [k in range(0, 40, 3) for k in range(200)]})
+    >>> target = find_classes(loans["bad"])
+    >>> coding = code_table(label_rows(loans, target), [NumericColumn("age")])
+    >>> fit_coded(coding, target).tree().node_rules(True).texts()
+    ['IF age < 40 THEN bad = True']
+    """
+    coded = TreeTable.of(coding, settings, bool(target.direction))
+    if not coded.class_counts.any():
+        raise RulekitError(f"There are no rows with a value of {target.name!r} to grow a tree on.")
+    if target.direction:
+        # A mean of very few rows is mostly noise, and the more so the more groups there are to try.
+        few = max(2, int(np.cbrt(coded.class_counts.sum())))
+        least = settings.min_rows or few
+        settings = replace(settings, min_rows=least, pruning=settings.pruning and "rates")
+        shared = as_two_classes(coded, min(few, least))
+        grown = grow(shared, settings)
+        counts = grown.counts.sum(axis=1, keepdims=True)
+        amount, dispersions = node_figures(coded, shared, grown, scale.unit if scale else 1)
+    else:
+        grown = grow(coded, settings)
+        counts, amount, dispersions = grown.counts, None, np.ones(len(grown))
+    pruned = None
+    if settings.pruning in PRICED:
+        pruned = prune_priced(grown, len(coded.features), settings, dispersions)
+    elif settings.pruning == "pessimistic":
+        pruned = prune_pessimistic(grown.parents, counts, settings.confidence)
+    scale = scale or Scale(whole=bool((counts == np.rint(counts)).all()))
+    coded = replace(coded, blocks=replace(coded.blocks, parts=[]))
+    return Fit(grown, coded, target, settings, scale.undo(counts), amount, pruned)
 
 
 def fit_rows(
     data: Labelled,
     columns: Sequence[Column],
-    target: CategoricalColumn,
-    settings: TreeSettings,
+    target: Target,
+    settings: TreeSettings = DEFAULTS,
     pruning_set: Labelled | None = None,
 ) -> Fit:
-    """Grow and prune. Reduced-error pruning holds out rows if it has no ``pruning_set``."""
-    if pruning_set is not None and settings.pruning != "reduced_error":
-        raise RulekitError("A pruning set is used only with pruning='reduced_error'.")
-    growing, held_out = data, pruning_set
-    if settings.pruning == "reduced_error" and pruning_set is None:
+    """Code the uncut ``columns``, and fit. Reduced-error pruning holds out rows if it must."""
+    factors = class_weights(settings.class_weight, data, target)
+    data = weigh_classes(data, factors)
+
+    def fit_on(rows: Labelled) -> Fit:
+        coding = code_for_tree(rows, columns, target, settings)
+        return fit_coded(coding, target, settings, data.scale)
+
+    if settings.pruning != "reduced_error":
+        if pruning_set is not None:
+            raise RulekitError("A pruning set is used only with pruning='reduced_error'.")
+        return fit_on(data)
+    growing, held_out = data, pruning_set and weigh_classes(pruning_set, factors)
+    if held_out is None:
         growing, held_out = (_share(data, settings, held) for held in (False, True))
-    coded = code_for_tree(growing, columns, settings)
-    if not coded.class_counts.any():
-        raise RulekitError(f"There are no rows with a value of {target.name!r} to grow a tree on.")
-    grown = grow(coded, settings)
-    coded = replace(coded, blocks=replace(coded.blocks, parts=[]))
-    fit = Fit(grown, coded, target, data.scale.undo(grown.counts), settings.clash_threshold)
-    if held_out is not None:
-        tree, positions = fit.unpruned()
-        ends = held_out.parts.map(_count_ends, tree).sum()
-        judged = subtree_sums(tree.parents, ends)[positions]
-        counts = fit.counts if pruning_set is not None else data.scale.undo(grown.counts + judged)
-        return replace(
-            fit, counts=counts, pruned=prune_reduced_error(grown.parents, grown.counts, judged)
-        )
-    if settings.pruning is None:
-        return fit
-    subtrees = settings.pruning == "subtree"
-    return replace(
-        fit, pruned=prune_pessimistic(grown.parents, grown.counts, settings.confidence, subtrees)
-    )
+    fit = fit_on(growing)
+    (tree, positions), grown = fit.unpruned(), fit.grown
+    judged = subtree_sums(tree.parents, held_out.parts.map(_count_ends, tree).sum())[positions]
+    counts = fit.counts if pruning_set is not None else data.scale.undo(grown.counts + judged)
+    pruned = prune_reduced_error(grown.parents, grown.counts, judged)
+    return replace(fit, counts=counts, pruned=pruned)
 
 
 def _share(data: Labelled, settings: TreeSettings, held: bool) -> Labelled:

@@ -1,40 +1,78 @@
 """Information gain: how many bits an attribute tells of the class."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulekit.discretize.binning import add_each, bin_numeric
-from rulekit.discretize.coding import code_rows
+from rulekit.core.errors import RulekitError, check_choice, check_whole
+from rulekit.core.frames import Labels, TableLike, Weights
+from rulekit.discretize.binning import Binned, add_each, bin_numeric
+from rulekit.discretize.coding import Coding, code_rows
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.labelled import Labelled, LabelledRows, label_rows
 from rulekit.trees.coding import MultiwayCuts
-from rulekit.trees.training import Training, training_set
+from rulekit.trees.fit import Fit, fit_coded
+from rulekit.trees.settings import CRITERIA, TreeSettings
+from rulekit.trees.shape import subtree_sums
+from rulekit.trees.training import Training, class_weights, training_set, weigh_classes
+from rulekit.trees.tree import Tree
 
 
 def information_gain(
-    X: Any, y: Any, sample_weight: Any = None, discretizer: Any = None
+    X: TableLike,
+    y: Labels,
+    sample_weight: Weights = None,
+    discretizer: Any = None,
+    *,
+    criterion: str = "gain",
 ) -> pd.Series:
-    """Return each column's gain in bits, in table order.
+    """Measure how many bits each column tells of the class.
 
-    ``y`` holds the classes or names their column. Numbers are cut as for a multiway tree, and
-    missing is a value of its own. No column is left out, so an ID has the highest gain of all.
+    Missing is a value of its own. No column is left out, so an ID has the highest gain of all.
 
-    >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "day": ["a", "b", "a", "b"]})
-    >>> information_gain(X, ["go", "go", "stay", "stay"]).to_dict()
-    {'sky': 1.0, 'day': 0.0}
+    Parameters
+    ----------
+    X : table or array of shape (rows, columns)
+        A pandas, Polars, Arrow or Dask table as it is.
+    y : array-like or str
+        The class of each row, or the name of the column of ``X`` that holds them.
+    sample_weight : array-like or str, optional
+        How many rows each row counts as, or the name of that column.
+    discretizer : str, discretizer or dict, optional
+        How numbers are cut; by default as for a multiway tree.
+    criterion : {"gain", "gain_ratio"}, default "gain"
+        The ratio divides the gain by the column's own entropy, its split information.
+
+    Returns
+    -------
+    pandas.Series
+        A figure for each column, in table order.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "day": ["mo", "tu", "we", "th"]})
+    >>> y = ["go", "go", "stay", "stay"]
+    >>> information_gain(X, y).to_dict()
+    {'sky': 1.0, 'day': 1.0}
+    >>> information_gain(X, y, criterion="gain_ratio").to_dict()
+    {'sky': 1.0, 'day': 0.5}
     """
+    check_choice("criterion", criterion, CRITERIA)
     training = training_set(X, y, sample_weight)
-    return gain_series(training, training.columns(tidy=False), discretizer)
+    return gain_series(training, training.columns(tidy=False), discretizer, criterion)
 
 
-def gain_series(training: Training, columns: Sequence[Column], method: Any) -> pd.Series:
+def gain_series(
+    training: Training, columns: Sequence[Column], method: Any, criterion: str = "gain"
+) -> pd.Series:
     """Return the gain of every attribute; 0 for those that are not among ``columns``."""
-    gains = pd.Series(0.0, index=training.X.columns, name="gain")
+    gains = pd.Series(0.0, index=training.X.columns, name=criterion)
     positions = {name: j for j, name in enumerate(gains.index)}
-    gains.iloc[[positions[c.name] for c in columns]] = _gains(training.data, columns, method)
+    _, tables = frequency_tables(training.data, columns, method)
+    gains.iloc[[positions[c.name] for c in columns]] = [_figures(t)[criterion] for t in tables]
     return gains
 
 
@@ -45,19 +83,58 @@ def column_gains(frame: Any, columns: Sequence[Column], y: Any, weights: Any = N
     >>> column_gains(pd.DataFrame({"x": [1, 2]}), [NumericColumn("x")], np.array([0, 1])).tolist()
     [1.0]
     """
-    return _gains(label_rows(frame, y, weights), columns, None)
+    _, tables = frequency_tables(label_rows(frame, y, weights), columns)
+    return np.array([_figures(table)["gain"] for table in tables])
 
 
-def _gains(data: Labelled, columns: Sequence[Column], method: Any) -> np.ndarray:
-    _, tables = frequency_tables(data, columns, method)
-    # Rounded, equal gains are equal floats, and ties break the same way on every platform.
-    return np.array([_gain(table) for table in tables]).round(13).clip(min=0) + 0.0
+def candidate_gains(fit: Fit, tree: Tree, data: Labelled, node: int) -> pd.DataFrame:
+    """Grow a stump for each column on the rows that reach a node of ``fit``'s pruned ``tree``."""
+    if check_whole("node", node, 0) >= len(tree.parents):
+        raise RulekitError(f"node must be from 0 to {len(tree.parents) - 1}, a line of to_text().")
+    data = weigh_classes(data, class_weights(fit.settings.class_weight, data, fit.target))
+    parts = data.parts.map(_reaching, tree, node).persist()
+    counts = replace(data, parts=parts).class_counts()
+    if not counts.any():
+        raise RulekitError(f"No row reaches node {node}. Give the rows that the tree was grown on.")
+    least = max(int(fit.settings.rows_needed(fit.coded.class_counts.sum())), 1)
+    stump = TreeSettings("gain", fit.settings.splits, None, least, max_depth=1)
+    below = tree.conditions[tree.parents == node]
+    chosen, found = [tree.vocabulary.entries[i].name for i in below[:1]], {}
+    for feature in fit.coded.features:
+        column = (
+            replace(feature.column, cuts=tuple(feature.edges))
+            if isinstance(feature, Binned)
+            else feature
+        )
+        coding = Coding(parts.map(code_rows, [column]), [feature], counts, sum(data.lengths))
+        split = fit_coded(coding, fit.target, stump)
+        if len(split.grown) > 1:
+            branches = split.tree()
+            found[column.name] = {
+                "split": "; ".join(branches.vocabulary.texts()),
+                **_figures(split.grown.counts[1:]),
+                "cost": split.grown.costs[0] / counts.sum() * fit.settings.guarded,
+                "chosen": column.name in chosen,
+            }
+    names = ["split", "gain", "split_information", "gain_ratio", "cost", "chosen"]
+    return pd.DataFrame(found.values(), list(found), names)
 
 
-def _gain(table: np.ndarray) -> float:
-    """The entropy of the classes less that of the branches, each weighted by its size."""
+def _reaching(rows: LabelledRows, tree: Tree, node: int) -> LabelledRows:
+    # In reading order, the nodes below one follow it without a gap.
+    stop = node + subtree_sums(tree.parents, np.ones(len(tree.parents), int))[node]
+    ends = tree.ends(rows.frame)
+    return rows.only((node <= ends) & (ends < stop))
+
+
+def _figures(table: np.ndarray) -> dict[str, float]:
+    """Score a split by its table, branches x classes."""
     shares = table / table.sum()
-    return _entropy(shares.sum(axis=0)) + _entropy(shares.sum(axis=1)) - _entropy(shares)
+    information = _entropy(shares.sum(axis=1))
+    # Rounded, equal gains are equal floats, and ties break the same way on every platform.
+    gain = max(round(_entropy(shares.sum(axis=0)) + information - _entropy(shares), 13), 0) + 0.0
+    ratio = round(gain / information, 13) if gain else 0.0
+    return {"gain": gain, "split_information": information, "gain_ratio": ratio}
 
 
 def _entropy(shares: np.ndarray) -> float:

@@ -37,6 +37,7 @@ class Grown:
     counts: np.ndarray  # nodes x classes
     columns: np.ndarray  # the column that leads to each node
     ranges: np.ndarray  # first code, last code, node: the codes that lead to it; ascending by split
+    costs: np.ndarray  # the bits that naming each node's split within its column takes
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -52,9 +53,14 @@ class Grown:
         self.counts = np.vstack([self.counts, found.counts])
         self.columns = np.append(self.columns, np.repeat(columns, n_children))
         self.ranges = np.vstack([self.ranges, ranges])
+        self.costs = np.append(self.costs, np.zeros(len(parents)))
+        self.costs[nodes] = found.costs
+        return np.arange(first, len(self)), self.routes(ranges)
+
+    def routes(self, ranges: np.ndarray) -> Routes:
+        """Index some or all of :attr:`ranges`."""
         led_to = ranges[:, 2]
-        routes = make_routes(len(self), self.parents[led_to], self.columns[led_to], ranges)
-        return np.arange(first, len(self)), routes
+        return make_routes(len(self), self.parents[led_to], self.columns[led_to], ranges)
 
 
 def grow(coded: TreeTable, settings: TreeSettings) -> Grown:
@@ -68,8 +74,10 @@ class _Grower:
         self.n_classes, self.total = len(coded.class_counts), coded.class_counts.sum()
         self.min_rows = settings.rows_needed(self.total)
         none = np.array([-1])
-        self.tree = Grown(none, none + 1, coded.class_counts[None], none, np.empty((0, 3), int))
-        self.places = coded.blocks.map(_at_root)  # the node that each row has reached
+        self.tree = Grown(
+            none, none + 1, coded.class_counts[None], none, np.empty((0, 3), int), np.zeros(1)
+        )
+        self.places = coded.blocks.map(at_root)  # the node that each row has reached
 
     def grow(self) -> Grown:
         root = self._open(np.array([0]))
@@ -92,10 +100,11 @@ class _Grower:
         return nodes[allowed if limit is None else allowed & (self.tree.depths[nodes] < limit)]
 
     def _policy(self, nodes: np.ndarray) -> Policy:
+        ratio, precision = self.settings.criterion == "gain_ratio", self.coded.precision
+        guarded = self.settings.guarded
+        until_pure = not precision and (self.settings.pruning is None or not guarded)
         # Two columns may matter only together, as in XOR, so the root is always split.
-        insist = self.settings.pruning is None or nodes[0] == 0
-        ratio = self.settings.criterion == "gain_ratio"
-        return Policy(self.min_rows, ratio, bool(insist))
+        return Policy(self.min_rows, ratio, guarded, bool(until_pure or nodes[0] == 0), precision)
 
     def _large_size(self) -> float:
         """The weight from which a histogram is cheaper than the rows, and fits the budget."""
@@ -160,18 +169,17 @@ class _Grower:
     def _grow_small(self, nodes: np.ndarray) -> None:
         slots = slots_of(nodes, len(self.tree))
         *columns, places = _joined(self.coded.blocks.map(_take, slots, each=self.places.parts))
-        codes, y, weights = map(frozen, columns)
+        codes, *labels = map(frozen, columns)
         while len(nodes):
-            held = NodeRows(
-                codes, y, weights, *gather_rows(places, slots_of(nodes, len(self.tree)))
-            )
+            held = NodeRows(codes, *labels, *gather_rows(places, slots_of(nodes, len(self.tree))))
             sizes, policy = self._sizes(nodes), self._policy(nodes)
             found = search_rows(held, sizes, self.n_classes, self.coded.layout, policy)
             children, routes = self.tree.add(nodes, found)
             nodes, places = self._open(children), moved(codes, places, routes)
 
 
-def _at_root(block: CodedTable) -> np.ndarray:
+def at_root(block: CodedTable) -> np.ndarray:
+    """Place the rows that take part at node 0, and the others at -1."""
     return -(block.y == SKIPPED).astype(np.int32)
 
 
@@ -183,12 +191,12 @@ def _count(
     block: CodedTable, places: np.ndarray, slots: np.ndarray, starts: np.ndarray, n_classes: int
 ) -> np.ndarray:
     rows, offsets = gather_rows(places, slots)
-    y, weights = block.y[rows], block.weights[rows] if len(block.weights) else block.weights
+    y, weights, amounts = map(frozen, _of_rows([block.y, block.weights, block.amounts], rows))
     histograms = np.zeros((len(offsets) - 1, starts[-1], n_classes))
 
     def fill(some: slice) -> None:
         codes, firsts = frozen(block.codes[some]), frozen(starts[some])
-        fill_histograms(codes, frozen(y), frozen(weights), rows, offsets, firsts, histograms)
+        fill_histograms(codes, y, weights, amounts, rows, offsets, firsts, histograms)
 
     n_columns = len(block.codes)
     thread_map(fill, spans(n_columns, n_columns // 32 + 1), threads_for(len(rows) * n_columns / 4))
@@ -196,11 +204,14 @@ def _count(
 
 
 def _take(block: CodedTable, places: np.ndarray, slots: np.ndarray) -> list[np.ndarray]:
-    """Return the codes, classes, weights and places of the rows in nodes that have a slot."""
-    arrays = [block.codes, block.y, block.weights, places]
+    """Return the arrays of the rows in nodes that have a slot, and last their places."""
+    arrays = [block.codes, block.y, block.weights, block.amounts, places]
     if len(slots) == 2:  # the tree is still its root, so there is nothing to leave behind
         return arrays
-    rows, _ = gather_rows(places, slots)
+    return _of_rows(arrays, gather_rows(places, slots)[0])
+
+
+def _of_rows(arrays: list[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
     return [array.take(rows, axis=-1) if array.size else array for array in arrays]
 
 

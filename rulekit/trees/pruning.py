@@ -8,11 +8,14 @@ import numpy as np
 from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
+from rulekit.trees.growth import Grown
+from rulekit.trees.settings import TreeSettings
 from rulekit.trees.shape import is_leaf, levels_of
 
-# In errors, times the cube root of the root's errors: more rows give chance more splits to try.
-_LEAF_COST = 0.17
-_FEW_ROWS = 30  # up to here the confidence limit alone is strict, and a cost would leave no tree
+# In bits, times the cube root of the root's bits: in a large table, a real split can be trivial.
+_SPLIT_PRICE = 0.3
+_FEW_ROWS = 30  # up to here the confidence limit alone is strict, and a price would leave no tree
+_HALVINGS = 24  # of the range in which the price for a number of leaves is sought
 _TIE = 1e-9
 
 
@@ -33,46 +36,94 @@ def upper_error_rate(sizes: np.ndarray, right: np.ndarray, confidence: float) ->
     return np.where(right > 0, betaincinv(sizes - right + 1, right, 1 - confidence), 1.0)
 
 
-def prune_pessimistic(
-    parents: np.ndarray, counts: np.ndarray, confidence: float, subtrees: bool
-) -> Pruned:
+def bits_of(counts: np.ndarray) -> np.ndarray:
+    """Return each node's entropy times its size: the bits that its rows' classes take to write.
+
+    >>> bits_of(np.array([[4.0, 4], [8, 0]])).tolist()
+    [8.0, 0.0]
+    """
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return (counts * np.log2(1 / np.where(shares > 0, shares, 1))).sum(axis=1)
+
+
+def prune_pessimistic(parents: np.ndarray, counts: np.ndarray, confidence: float) -> Pruned:
     """Prune by an upper confidence limit on the training errors (Quinlan 1993).
 
-    With ``subtrees``, any node may become a leaf, and every leaf must also earn its place.
-
     >>> counts = np.array([[15.0, 1], [6, 0], [9, 0], [0, 1]])
-    >>> pruned = prune_pessimistic(np.array([-1, 0, 0, 0]), counts, 0.25, False)
+    >>> pruned = prune_pessimistic(np.array([-1, 0, 0, 0]), counts, 0.25)
     >>> pruned.own.round(2).tolist(), pruned.backed_up.round(2).tolist(), pruned.cut.tolist()
     ([2.55], [3.27], [True])
     """
-    sizes = counts.sum(axis=1)
-    errors = sizes * upper_error_rate(sizes, counts.max(axis=1), confidence)
-    if subtrees and sizes[0] > _FEW_ROWS:
-        errors += _LEAF_COST * np.cbrt(sizes[0] - counts[0].max())
-    return _prune(parents, errors, _errors_of_stopped(parents, counts, counts), subtrees)
+    return _prune(parents, _upper_errors(counts, confidence), np.zeros(len(parents)), False)
+
+
+def prune_priced(
+    grown: Grown, n_columns: int, settings: TreeSettings, dispersions: np.ndarray
+) -> Pruned:
+    """Keep the subtrees that save more bits than their splits cost.
+
+    A split costs what it takes to name, which is about what the best of so many useless splits
+    gains by luck. Errors alone would not do: a split that takes a rare class from 2% to 30% saves
+    none. Under ``"subtree"`` an error counts as one more bit, which makes predictions better.
+    ``dispersions`` says by how much luck is smaller at each node than for rows of whole classes.
+    """
+    parents, counts = grown.parents, grown.counts
+    losses, further = bits_of(counts), np.maximum(np.bincount(parents[1:], None, len(grown)) - 1, 0)
+    trivial = _SPLIT_PRICE * np.cbrt(losses[0] / dispersions[0])
+    # Each further branch has a rate of its own for all classes but one.
+    rates = further * (np.count_nonzero(counts, axis=1) - 1)
+    prices = (
+        (further > 0)
+        * dispersions
+        * (grown.costs + np.log2(max(n_columns, 1)) + rates - 1 + further * trivial)
+    )
+    if settings.pruning == "subtree":
+        if counts[0].sum() <= _FEW_ROWS:
+            losses, prices = 0 * losses, 0 * prices
+        elif not (by_rates := _prune(parents, losses, prices, True)).kept[1:].any():
+            return by_rates  # between even classes, pure noise would save errors
+        losses += _upper_errors(counts, settings.confidence)
+
+    def pruned_at(surcharge: float) -> Pruned:
+        return _prune(parents, losses, prices + further * surcharge, True)
+
+    def too_large(pruned: Pruned) -> bool:
+        return 1 + further[np.unique(parents[pruned.kept][1:])].sum() > (
+            settings.max_leaves or np.inf
+        )
+
+    if not too_large(pruned := pruned_at(0)):
+        return pruned
+    low, high = 0.0, losses[0]
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if too_large(pruned_at(middle)) else (low, middle)
+    return pruned_at(high)
 
 
 def prune_reduced_error(parents: np.ndarray, counts: np.ndarray, held_out: np.ndarray) -> Pruned:
     """Prune by the errors on a pruning set, whose class counts at each node are ``held_out``."""
-    stopped = _errors_of_stopped(parents, counts, held_out)
-    return _prune(parents, _errors(counts, held_out), stopped, subtrees=False)
+    stopped = held_out.copy()  # the rows that reach a node and none of its children
+    np.subtract.at(stopped, parents[1:], held_out[1:])
+    return _prune(parents, _errors(counts, held_out), _errors(counts, stopped), False)
+
+
+def _upper_errors(counts: np.ndarray, confidence: float) -> np.ndarray:
+    sizes = counts.sum(axis=1)
+    return sizes * upper_error_rate(sizes, counts.max(axis=1), confidence)
 
 
 def _errors(counts: np.ndarray, judged: np.ndarray) -> np.ndarray:
     return judged.sum(axis=1) - judged[np.arange(len(counts)), counts.argmax(axis=1)]
 
 
-def _errors_of_stopped(parents: np.ndarray, counts: np.ndarray, judged: np.ndarray) -> np.ndarray:
-    """Count a node's errors on the rows that reach it and none of its children."""
-    stopped = judged.copy()
-    np.subtract.at(stopped, parents[1:], judged[1:])
-    return _errors(counts, stopped)
+def _prune(parents: np.ndarray, own: np.ndarray, extra: np.ndarray, subtrees: bool) -> Pruned:
+    """Make a leaf of each candidate that is no worse as one. One that stays split adds ``extra``.
 
-
-def _prune(parents: np.ndarray, own: np.ndarray, stopped: np.ndarray, subtrees: bool) -> Pruned:
-    """Make a leaf of each candidate that is no worse as one."""
+    With ``subtrees`` every node is a candidate, and otherwise those whose children are all leaves.
+    """
     leaf, levels = is_leaf(parents), levels_of(parents)
-    backed_up, blocked = stopped.astype(np.float64), np.zeros(len(parents), bool)
+    backed_up, blocked = extra.astype(np.float64), np.zeros(len(parents), bool)
     judged = [np.empty(0, np.int64)]
     for level in reversed(levels):
         np.add.at(backed_up, parents[level], np.where(leaf[level], own[level], backed_up[level]))
@@ -92,14 +143,14 @@ def simplify(rules: RuleSet, data: Any, confidence: float, weights: Any = None) 
 
     ``data`` holds the target too. Rules that become the same are kept once.
     """
-    rules = rules.evaluate(data, weights)
+    rules = rules.evaluate(data, counts=weights)
     sides, active = rules.antecedents.padded(), np.flatnonzero(rules.antecedents.lengths > 1)
     rates = _error_rates(rules, confidence)
     while len(active):
         longer = Ragged.from_padded(sides[active])
         owners = active[longer.owners]
         shorter = replace(rules[owners], antecedents=longer.dropping_one())
-        new_rates = _error_rates(shorter.evaluate(data, weights), confidence)
+        new_rates = _error_rates(shorter.evaluate(data, counts=weights), confidence)
         best = np.lexsort((new_rates, owners))[longer.offsets[:-1]]
         best = best[new_rates[best] <= rates[active]]
         active = owners[best]
@@ -108,7 +159,7 @@ def simplify(rules: RuleSet, data: Any, confidence: float, weights: Any = None) 
         active = active[(sides[active] >= 0).sum(axis=1) > 1]
     rules = replace(rules, antecedents=Ragged.from_padded(sides))
     same = rule_numbers(rules.antecedents, rules.consequents)
-    return rules[firsts(same)].evaluate(data, weights)
+    return rules[firsts(same)].evaluate(data, counts=weights)
 
 
 def _error_rates(rules: RuleSet, confidence: float) -> np.ndarray:

@@ -22,7 +22,7 @@ def search_histograms(
     widest = int(np.diff(layout.starts).max())
     no_rows = NodeRows(
         frozen(np.empty((0, 0)), code_type(widest)),
-        *(frozen((), dtype) for dtype in (np.uint8, np.float64, np.uint32, np.int64)),
+        *(frozen((), dtype) for dtype in (np.uint8, float, float, np.uint32, np.int64)),
     )
     n_rows = np.full(len(sizes), widest)
     return _search(histograms, no_rows, np.column_stack([sizes, n_rows]), layout, policy)
@@ -50,15 +50,15 @@ def _search(
             np.zeros((n_nodes, 3), np.int64),
             np.empty((n_ranges, 3), np.int64),
             np.zeros((n_ranges if MULTIWAY in layout.kinds else 2 * n_nodes, n_classes)),
+            np.zeros(n_nodes),
         )
         some = held._replace(offsets=frozen(held.offsets[nodes.start : nodes.stop + 1]))
         work = _work(widest, n_classes, n_columns)
         sizes = frozen(extents[nodes, 0])
         search(frozen(histograms[nodes]), some, sizes, layout, policy, work, found)
         _, n_ranges, n_children = found.nodes.sum(axis=0)
-        return BestSplits(
-            found.nodes, found.ranges[:n_ranges].copy(), found.counts[:n_children].copy()
-        )
+        ranges, counts = found.ranges[:n_ranges].copy(), found.counts[:n_children].copy()
+        return found._replace(ranges=ranges, counts=counts)
 
     cells = np.cumsum(extents[:, 1] + room * n_classes) * n_columns
     ends = np.flatnonzero(np.diff(cells // _CELLS_A_TASK)) + 1

@@ -7,7 +7,8 @@ from rulekit.core.errors import RulekitError, check_choice, check_number, check_
 
 CRITERIA = ("gain_ratio", "gain")
 SPLITS = ("binary", "multiway")
-PRUNINGS = ("subtree", "pessimistic", "reduced_error", None)
+PRICED = ("subtree", "rates")  # the prunings under which every split has to earn its price
+PRUNINGS = (*PRICED, "pessimistic", "reduced_error", None)
 _CLASHES = {"majority": 0.0, "delete": 1.0}
 _ROWS_PER_MIN_ROW = 20_000
 
@@ -30,6 +31,8 @@ class TreeSettings:
     confidence: float = 0.25
     pruning_share: float = 1 / 3
     seed: int = 0
+    max_leaves: int | None = None
+    class_weight: Any = None
 
     def __post_init__(self) -> None:
         check_choice("criterion", self.criterion, CRITERIA)
@@ -39,6 +42,10 @@ class TreeSettings:
             check_whole("min_rows", self.min_rows)
         if self.max_depth is not None:
             check_whole("max_depth", self.max_depth, 0)
+        if self.max_leaves is not None:
+            check_whole("max_leaves", self.max_leaves)
+            if self.pruning not in PRICED:
+                raise RulekitError("max_leaves needs the pruning 'subtree' or 'rates'.")
         if not isinstance(self.clash, str):
             check_number("clash", self.clash, 0, 1)
         elif self.clash not in _CLASHES:
@@ -54,7 +61,17 @@ class TreeSettings:
         """The share that a leaf's majority must have for its branch to stay."""
         return _CLASHES[self.clash] if isinstance(self.clash, str) else float(self.clash)
 
+    @property
+    def guarded(self) -> bool:
+        """Whether a split pays for being the best of many before the columns are compared."""
+        return self.criterion == "gain_ratio" or self.pruning in PRICED
+
     def rows_needed(self, n_rows: float) -> float:
         """The weight that two branches of a split must each have. One row is any row at all."""
         least = self.min_rows or max(2, n_rows // _ROWS_PER_MIN_ROW)
         return float(least) if least > 1 else 0.0
+
+
+DEFAULTS = TreeSettings()
+# A tree to read and to take rules from. Gain, unlike its ratio, puts the broad splits first.
+FOR_RULES = TreeSettings("gain", pruning="rates", max_depth=6, max_leaves=30)

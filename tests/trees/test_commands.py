@@ -48,6 +48,23 @@ def test_the_suffix_picks_the_format(tmp_path, name, mark):
     assert mark in (tmp_path / name).read_bytes()
 
 
+def test_a_tree_for_an_amount_is_printed_saved_and_applied():
+    pd.DataFrame({"x": range(100), "pay": [k % 10 + 50 * (k >= 60) for k in range(100)]}).to_csv(
+        "pay.csv", index=False
+    )
+    command = "tree pay.csv -t pay --numeric x --numeric pay --max-leaves 2"
+    assert "x >= 60: mean 54.5 (40 rows)" in run(f"{command} --rules").stdout
+    assert run(f"{command} -o pay.json").exit_code == run(f"{command} -o pay.svg").exit_code == 0
+    run("apply pay.json pay.csv -o marked.csv")
+    assert pd.read_csv("marked.csv")["prediction"].tolist() == [4.5] * 60 + [54.5] * 40
+
+
+def test_the_rules_for_a_binned_number_are_about_the_raw_column():
+    run("tree rows.csv -t size --target-bins 2 -o tree.json")
+    rules = rk.load("tree.json").rules_
+    assert rules.evaluate(rk.read_table("rows.csv")).n_both.tolist() == rules.n_both.tolist()
+
+
 def test_bins_lists_the_intervals_of_the_estimators():
     table = rk.read_table("rows.csv")
     for options, model in (
@@ -65,7 +82,12 @@ def test_bins_lists_the_intervals_of_the_estimators():
     [
         ("tree rows.csv", "--target"),
         ("tree rows.csv -t colur", "Did you mean 'colour'"),
-        ("tree rows.csv -t size", "--target-bins"),
+        ("tree rows.csv -t size --overfitting", "--target-bins"),
+        ("tree rows.csv -t size --clash delete", "--clash is for classes"),
+        ("tree rows.csv -t size --pruning pessimistic", "--pruning pessimistic is for classes"),
+        ("tree rows.csv -t size --balanced", "--balanced is for classes"),
+        ("tree rows.csv -t y --pruning none --max-leaves 3", "max_leaves"),
+        ("bins rows.csv -t size", "--target-bins"),
         ("tree rows.csv -t y -o rows.csv", "input file"),
         ("tree rows.csv -t y -o t.doc", "format"),
         ("tree rows.csv -t y --clash 3", "clash"),
