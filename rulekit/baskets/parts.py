@@ -54,12 +54,17 @@ class _Summary(NamedTuple):
 
 
 def basket_partitions(
-    data: Any, basket: ColumnNames = None, item: Hashable = None, **given: Any
+    data: Any,
+    basket: ColumnNames = None,
+    item: Hashable = None,
+    *,
+    carts: bool = False,
+    **given: Any,
 ) -> Partitions:
     """Return ``data`` as partitions of :class:`Baskets`; one partition, if it is in memory.
 
     The options are those of ``as_baskets``. The lines of a long Dask frame are shuffled by the
-    hash of their basket.
+    hash of their basket. ``carts``, to which rules are applied, may each hold a single item.
 
     >>> basket_partitions([["tea"], ["jam", "tea"]]).gather()
     [Baskets(2 baskets, 2 items)]
@@ -70,7 +75,7 @@ def basket_partitions(
         data = data[options.used]
     frames = Partitions.of(data)
     if len(frames) == 1:
-        return frames.map(checked_baskets, options).persist()
+        return frames.map(make_baskets if carts else checked_baskets, options).persist()
     if options.is_long:
         return _shuffled(frames, options)
     parts = frames.map(_part_baskets, options).persist()
@@ -225,15 +230,15 @@ def _last_place(baskets: Baskets) -> int:
 def _send_home(baskets: Baskets, n_homes: int) -> list[Baskets]:
     assert baskets.places is not None
     ends = np.searchsorted(baskets.places >> 32, np.arange(n_homes + 1)).tolist()
-    keyless = replace(baskets, keys=None)
-    return [keyless.take(np.arange(start, stop)) for start, stop in pairwise(ends)]
+    return [baskets.take(np.arange(start, stop)) for start, stop in pairwise(ends)]
 
 
-def _in_order(pieces: list[Baskets]) -> Baskets:
+def _in_order(pieces: list[Any]) -> Baskets:
     whole = replace(
         pieces[0],
         rows=Ragged.concat(piece.rows for piece in pieces),
         places=None,
+        keys=number_keys(_stacked(piece.keys.to_frame(index=False) for piece in pieces))[1],
         values=_stacked(piece.values for piece in pieces),
         columns=_stacked(piece.columns for piece in pieces),
     )

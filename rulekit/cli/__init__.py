@@ -2,7 +2,7 @@
 
 import typer
 
-from rulekit.cli import apply, bins, report, rules, tree
+from rulekit.cli import apply, bins, recommend, report, rules, tree
 from rulekit.cli.console import guarded_process
 from rulekit.cli.options import Subcommand
 
@@ -13,7 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (report.report, rules.rules, tree.tree, bins.bins, apply.apply):
+for command in (report.report, rules.rules, tree.tree, bins.bins, apply.apply, recommend.recommend):
     app.command(cls=Subcommand)(command)
 
 

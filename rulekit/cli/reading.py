@@ -188,7 +188,7 @@ class Source:
         from rulekit.baskets.parts import basket_partitions
 
         lines = read_many_lines(paths, self.layout, self.basket_options, style)
-        return basket_partitions(lines, **vars(self.basket_options))
+        return basket_partitions(lines, carts=self.carts, **vars(self.basket_options))
 
     def _connect(self, address: str) -> None:
         from rulekit.read.many_files import require_dask

@@ -37,7 +37,7 @@ def grouped(
     check_in_memory(data, weights=weights)
     from rulekit.baskets.parts import basket_partitions, in_line_order
 
-    parts = basket_partitions(data, basket, item)
+    parts = basket_partitions(data, basket, item, carts=True)
     return in_line_order(parts) if in_order and len(parts) > 1 else parts
 
 

@@ -17,8 +17,9 @@ from rulekit.rules.base import ASSOCIATION, OWN, SOURCES, TREE, BaseRules
 from rulekit.rules.identity import merge
 from rulekit.rules.marking import mark_rows
 from rulekit.rules.matching import covered_rows
-from rulekit.rules.measures import Measures
+from rulekit.rules.measures import MeasureLike, Measures
 from rulekit.rules.mlxtend_frames import from_mlxtend, to_mlxtend
+from rulekit.rules.recommending import recommend
 from rulekit.rules.recounting import grouped, recount
 from rulekit.rules.together import together
 from rulekit.rules.weakening import find_weakened
@@ -179,6 +180,45 @@ class RuleSet(BaseRules):
         ['tea', 'jam']
         """
         return mark_rows(self, grouped(self.vocabulary, data, basket, item, in_order=True))
+
+    def recommend(
+        self,
+        carts: BasketsLike,
+        n: int = 5,
+        *,
+        by: MeasureLike | None = None,
+        basket: Hashable = None,
+        item: Hashable = None,
+    ) -> pd.DataFrame:
+        """Find the best few items to add to each cart.
+
+        Parameters
+        ----------
+        carts : baskets or Dask frame
+            What each customer has so far, in any form that ``as_baskets`` takes.
+        n : int, default 5
+            The most items for a cart. It gets fewer if the rules that match offer fewer.
+        by : str or callable, optional
+            Rank an item by the best of its matching rules on this measure or extra column. By
+            default, all its matching rules together say how likely the item is to be bought.
+        basket, item : str, optional
+            For a long table, the columns that name each line's basket and its item.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each recommendation: ``basket`` (the cart's position), ``rank`` (from 1),
+            ``item``, which the cart does not hold, and the ``rule`` that is its best reason.
+
+        Examples
+        --------
+        >>> from rulekit import association_rules
+        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1)
+        >>> rules.recommend([["tea", "jam"], ["tea"]])
+           basket  rank item             rule
+        0       1     1  jam  IF tea THEN jam
+        """
+        return recommend(self, grouped(self.vocabulary, carts, basket, item, in_order=True), n, by)
 
     def recheck(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.baskets.baskets import Baskets, as_baskets
+from rulekit.baskets.items import plain_spelling
 from rulekit.core._lists import set_bits
 from rulekit.core.frames import as_frame, column_of
 from rulekit.core.kernels import frozen
@@ -97,10 +98,10 @@ class Items:
         if baskets.items is not self.entries:
             # An item code read as a number from one file may be text in the next.
             held = set(baskets.items)
-            absent = {spelling_key(item, False): slots[item] for item in wanted if item not in held}
+            absent = {_item_key(item): slots[item] for item in wanted if item not in held}
             known = set(self.entries)
             for item in held - known if absent else ():
-                slots[item] = absent.get(spelling_key(item, False), -1)
+                slots[item] = absent.get(_item_key(item), -1)
         return np.array([slots.get(item, -1) for item in baskets.items], np.int32)
 
     def bitsets(self, baskets: Baskets, ids: Iterable[int]) -> Iterator[tuple[slice, np.ndarray]]:
@@ -114,6 +115,10 @@ class Items:
 
 
 Vocabulary = Conditions | Items
+
+
+def _item_key(item: Any) -> str:
+    return spelling_key(plain_spelling(item), False)
 
 
 def _blocks(n_rows: int, n_ids: int) -> Iterator[tuple[slice, np.ndarray]]:

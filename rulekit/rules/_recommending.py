@@ -1,0 +1,105 @@
+"""Kernels that weigh rules against one another, and score items for carts."""
+
+import numpy as np
+
+from rulekit.core.kernels import lean_kernel
+
+_SWEEPS = 10
+
+
+@lean_kernel
+def fit_weights(
+    pairs: tuple[np.ndarray, np.ndarray, np.ndarray],
+    offsets: np.ndarray,
+    items: np.ndarray,
+    own_counts: np.ndarray,
+    work: tuple[np.ndarray, np.ndarray],
+    hits: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """For each run of rules with one consequent, regress it on their antecedents, ``items``.
+
+    ``pairs`` lists for each item the others that it is found with, and how often. ``own_counts``
+    is the diagonal, with the ridge. The weights in ``out`` start at 0 and never fall below it;
+    ``hits`` ends as what they leave unexplained. ``work`` is a square and a -1 for each item.
+    """
+    starts, others, counts = pairs
+    gram, slots = work
+    for run in range(len(offsets) - 1):
+        first, size = offsets[run], offsets[run + 1] - offsets[run]
+        for a in range(size):
+            slots[items[first + a]] = a
+            for b in range(size):
+                gram[a, b] = 0.0
+        for a in range(size):
+            item = items[first + a]
+            for at in range(starts[item], starts[item + 1]):
+                b = slots[others[at]]
+                if b >= 0:
+                    gram[a, b] = gram[b, a] = counts[at]
+            gram[a, a] = own_counts[first + a]
+        for _ in range(_SWEEPS):  # coordinate descent
+            for a in range(size):
+                step = max(hits[first + a] / gram[a, a], -out[first + a])
+                if step != 0:
+                    out[first + a] += step
+                    for b in range(size):
+                        hits[first + b] -= step * gram[a, b]
+        for a in range(size):
+            slots[items[first + a]] = -1
+
+
+@lean_kernel
+def best_items(
+    carts: tuple[np.ndarray, np.ndarray],
+    starts: np.ndarray,
+    rules: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    rest: tuple[np.ndarray, np.ndarray],
+    work: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    out: np.ndarray,
+) -> None:
+    """Write to each row of ``out``, which starts as -1, the reasons for a cart's best items.
+
+    ``rules`` are consequents, weights, strengths and places in the order of strength. Those from
+    ``starts[i]`` on need item ``i`` and the ``rest`` of their antecedents. An item scores the
+    weights of all its matching rules and the strength of the first of them, which is its reason.
+    """
+    offsets, ids = carts
+    consequents, weights, strengths, places = rules
+    rest_offsets, rest_ids = rest
+    held, sums, reasons, reached, top = work
+    none, n = len(places), out.shape[1]
+    for cart in range(len(offsets) - 1):
+        for item in ids[offsets[cart] : offsets[cart + 1]]:
+            held[item] = cart
+        n_reached = 0
+        for item in ids[offsets[cart] : offsets[cart + 1]]:
+            for rule in range(starts[item], starts[item + 1]):
+                if len(rest_ids):
+                    at, end = rest_offsets[rule], rest_offsets[rule + 1]
+                    while at < end and held[rest_ids[at]] == cart:
+                        at += 1
+                    if at < end:
+                        continue
+                offered = np.uint32(consequents[np.uint64(rule)])
+                reached[np.uint64(n_reached)] = offered
+                n_reached += reasons[offered] == none
+                reasons[offered] = min(reasons[offered], places[np.uint64(rule)])
+                sums[offered] += weights[np.uint64(rule)]
+        n_kept, bar = 0, -np.inf
+        for item in reached[:n_reached]:
+            offered = np.uint32(item)
+            reason = reasons[offered]
+            score = sums[offered] + strengths[np.uint32(reason)]
+            sums[offered], reasons[offered] = 0.0, none
+            if score < bar or held[offered] == cart:
+                continue
+            at = n_kept
+            while at and (-score, reason) < (-top[at - 1], out[cart, at - 1]):
+                if at < n:
+                    top[at], out[cart, at] = top[at - 1], out[cart, at - 1]
+                at -= 1
+            if at < n:
+                top[at], out[cart, at] = score, reason
+                n_kept = min(n_kept + 1, n)
+                bar = top[n - 1] if n_kept == n else bar
