@@ -17,6 +17,7 @@ _HOMES = {
     "read_baskets": "read.baskets",
     "read_table": "read.tables",
     "RuleSet": "rules.ruleset",
+    "parse_rules": "rules.own",
     "load": "models.loading",
     "Itemsets": "mining.itemsets",
     "frequent_itemsets": "mining.itemsets",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from rulekit.models.overfitting import diagnose_overfitting as diagnose_overfitting
     from rulekit.read.baskets import read_baskets as read_baskets
     from rulekit.read.tables import read_table as read_table
+    from rulekit.rules.own import parse_rules as parse_rules
     from rulekit.rules.ruleset import RuleSet as RuleSet
     from rulekit.trees.clashes import find_clashes as find_clashes
     from rulekit.trees.gain import information_gain as information_gain

@@ -1,5 +1,6 @@
 """``rulekit apply``."""
 
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -14,31 +15,88 @@ from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
 
 _MOST_SHOWN = 30
+_WEAKENED = "Weakened: the lift fell by more than chance explains (5% over all the rules)"
+# The headings of a recount's two tables, for classes and for amounts.
+_ALONE = {
+    "rule": "rule",
+    "antecedent": "antecedent",
+    "consequent": "consequent",
+    "n_antecedent": "rows",
+    "confidence": "confidence",
+    "mean": "mean",
+    "lift": "lift",
+    "old_lift": "was",
+    "p_value": "p",
+    "status": "status",
+}
+_TOGETHER = {
+    "rule": "rule",
+    "added_rows": "adds rows",
+    "added_rate": "their rate",
+    "added_mean": "their mean",
+    "added_profit": "adds profit",
+    "cumulative_coverage": "coverage so far",
+    "cumulative_recall": "recall so far",
+    "cumulative_precision": "precision so far",
+    "cumulative_excess": "excess so far",
+    "cumulative_profit": "profit so far",
+}
 
 
 @reads_file
 def apply(
-    rules: Annotated[Path, Argument(metavar="RULES", help="Saved rules or a saved tree (.json).")],
+    rules: Annotated[
+        Path,
+        Argument(metavar="RULES", help="A saved model (.json), or text with a rule on each line."),
+    ],
     source: Source,
     output: Output = None,
     recount: Annotated[
-        bool, Option("--recount", help="Count the rules on FILE, and show which have weakened.")
+        bool,
+        Option(
+            "--recount", help="Count the rules on FILE: which have weakened, and what each adds."
+        ),
     ] = False,
-    top: Annotated[int | None, Option(help="Use only the first so many saved rules.")] = None,
+    top: Annotated[int | None, Option(help="Use only the first so many rules.")] = None,
+    target: Annotated[
+        str | None, Option(help="The column or item predicted by written rules with no THEN.")
+    ] = None,
+    positive: Annotated[
+        str | None, Option(help="The class that those predict; for an amount, high or low.")
+    ] = None,
+    benefit: Annotated[
+        str | None, Option(help="With --recount: what a case is worth, as a number or a column.")
+    ] = None,
+    cost: Annotated[
+        str | None, Option(help="With --benefit: the cost of acting on a row, likewise.")
+    ] = None,
 ) -> None:
     """Mark each row of FILE with the rules that match it and a prediction."""
     from rulekit.export.spreadsheets import WRITERS, suffix_of, write_csv, write_table
+    from rulekit.models.loading import load
     from rulekit.rules.marking import mark_rows
+    from rulekit.rules.own import read_own, read_text
 
     with running():
         if output:
             check_output(output, rules, *source.paths)
             suffix_of(output, WRITERS)
-        model = _load(rules, top)
+        if (benefit or cost) and not recount:
+            raise RulekitError("--benefit and --cost go with --recount. Add it, or leave them out.")
+        text, data, own = read_text(rules), None, dict[Any, Any]()
+        is_saved = rules.suffix.lower() == ".json" or text.lstrip().startswith("{")
+        if is_saved and (target or positive):
+            raise RulekitError("Saved rules know their outcome. Leave out --target and --positive.")
+        if is_saved:
+            model = _first(load(rules), top)
+        else:
+            data = replace(source, carts=source.holds_baskets).read()
+            model = _first(read_own(text, data, target, positive, new_data=not recount), top)
         rule_set = getattr(model, "rules_", model)
-        data, own = _read(rule_set, source, recount, output)
+        if data is None or (os.path.isfile(source.file) and not source.holds_baskets):
+            data, own = _read(rule_set, source, recount, output)
         if recount:
-            table = rule_set.recheck(data).reset_index()
+            table = _recounted(rule_set, data, _money(benefit), _money(cost))
         else:
             table = mark_rows(model, data)
             for name, column in own.items():
@@ -55,16 +113,26 @@ def apply(
         say(f"Wrote {len(table):,} rows to {output}.")
 
 
-def _load(path: Path, top: int | None) -> Any:
-    from rulekit.models.loading import load
-    from rulekit.rules.ruleset import RuleSet
-
-    model = load(path)
+def _first(model: Any, top: int | None) -> Any:
     if top is None:
         return model
-    if not isinstance(model, RuleSet):
-        raise RulekitError("A tree needs all its rules. Leave --top out.")
+    if hasattr(model, "rules_"):
+        raise RulekitError("A model needs all its rules. Leave --top out.")
     return model[: check_whole("--top", top)]
+
+
+def _money(given: str | None) -> float | str | None:
+    try:
+        return None if given is None else float(given)
+    except ValueError:
+        return given
+
+
+def _recounted(rules: Any, data: Any, benefit: Any, cost: Any) -> Any:
+    """Put each rule's own figures beside what it adds. Written rules have no earlier counts."""
+    alone = rules.recheck(data) if rules.n_rows else rules.evaluate(data).to_frame()
+    added = rules.together(data, benefit=benefit, cost=cost).iloc[:, 2:]
+    return alone.join(added).rename_axis("rule").reset_index()
 
 
 def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tuple[Any, Any]:
@@ -102,16 +170,23 @@ def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tup
 
 
 def _show_recount(table: Any) -> None:
+    from rulekit.core.notices import counted
     from rulekit.rules.weakening import WEAKENED
 
-    tally = ", ".join(f"{n:,} {status}" for status, n in table["status"].value_counts().items())
-    print(f"Recounted {len(table):,} rules" + (f": {tally}." if tally else "."))
+    def show(rows: Any, headings: dict[str, str]) -> None:
+        _show(rows[[name for name in headings if name in rows]].rename(columns=headings).round(3))
+
+    summary, alone = f"Recounted {counted(len(table), 'rule')}", table
+    if "status" in table and len(table):
+        tally = ", ".join(f"{n:,} {status}" for status, n in table["status"].value_counts().items())
+        summary += f": {tally}.\n{_WEAKENED}"
+        alone = table.iloc[(table["status"] != WEAKENED).to_numpy().argsort(kind="stable")]
+    print(f"{summary}.")
     if len(table):
-        print("Weakened: confidence fell by more than chance explains (5% over all the rules).\n")
-        table = table.iloc[(table["status"] != WEAKENED).to_numpy().argsort(kind="stable")]
-        names = {"n_antecedent": "rows", "old_confidence": "was", "p_value": "p"}
-        table = table.drop(columns=["n_both", "old_lift"]).rename(columns=names)
-        _show(table.round(3))
+        print()
+        show(alone, _ALONE)
+        print("\nTogether, in their order: what each adds to those above it with the same THEN.\n")
+        show(table, _TOGETHER)
 
 
 def _show(table: Any) -> None:

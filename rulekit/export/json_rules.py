@@ -1,14 +1,15 @@
 """A rule set as a saved file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rulekit.core.ragged import Ragged
+from rulekit.core.ragged import Ragged, used_ids
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode_array, encode, encode_array
 from rulekit.export.json_vocabulary import decode_vocabulary, encode_vocabulary
-from rulekit.table.vocabulary import Conditions, Vocabulary
+from rulekit.table.vocabulary import Vocabulary
 
 _SIDES = ("antecedents", "consequents")
 _COUNTS = ("n_antecedent", "n_consequent", "n_both")
@@ -20,13 +21,10 @@ def encode_rules(
     vocabulary: Vocabulary, antecedents: Ragged, consequents: Ragged, **fields: Any
 ) -> Document:
     """Return the parts of a saved file, from the fields of a rule set."""
-    sides, n_ids = (antecedents, consequents), len(vocabulary)
-    if isinstance(vocabulary, Conditions):
-        # The file should not give away the values of columns that no rule mentions.
-        used = np.union1d(sides[0].ids, sides[1].ids)
-        vocabulary = Conditions([vocabulary.entries[i] for i in used.tolist()])
-        new_ids = np.searchsorted(used, np.arange(n_ids))
-        sides = (sides[0].renamed(new_ids), sides[1].renamed(new_ids))
+    # The file should not give away items or conditions that no rule mentions.
+    ids, both = used_ids(Ragged.concat([antecedents, consequents]), len(vocabulary))
+    vocabulary = replace(vocabulary, entries=[vocabulary.entries[i] for i in ids.tolist()])
+    sides = both.span(slice(0, len(antecedents))), both.span(slice(len(antecedents), len(both)))
     return {
         **encode_vocabulary(vocabulary),
         "antecedents": {"lengths": sides[0].lengths.tolist(), "ids": sides[0].ids.tolist()},

@@ -1,14 +1,14 @@
 """Columns, conditions and items in a saved file."""
 
 import math
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from itertools import pairwise
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode, encode
-from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.columns import RARE, CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.date_parts import PARTS, DatePart
 from rulekit.table.storage import Storage
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
@@ -21,6 +21,7 @@ _RECORDS = {
     "storage": Storage,
     "date part": DatePart,
 }
+_SOME_TEXT = "(other values)"  # keeps a column one of text, when none of its words is saved
 _KINDS = {record: kind for kind, record in _RECORDS.items()}
 _FIELD_TYPES = {record: get_type_hints(record) for record in _KINDS}
 
@@ -34,20 +35,48 @@ def encode_vocabulary(vocabulary: Vocabulary) -> Document:
     if isinstance(vocabulary, Items):
         return {"items": encode(tuple(vocabulary.entries))}
     # By identity: the tree and the miner may cut one column in two ways.
-    positions: dict[Column, int] = {}
+    tests: dict[Column, list[Condition]] = {}
+    for condition in vocabulary.entries:
+        tests.setdefault(condition.column, []).append(condition)
+    columns = {column: _needed(column, own) for column, own in tests.items()}
+    positions = {column: position for position, column in enumerate(columns)}
     conditions = [
         {
-            "column": positions.setdefault(condition.column, len(positions)),
-            "categories": sorted(
-                map(getattr(condition.column, "numbers", {}).get, condition.values)
-            ),
-            "interval": encode(condition.interval),
-            "missing": bool(condition.missing),
-            "negated": bool(condition.negated),
+            "column": positions[condition.column],
+            **_encode_test(condition, columns[condition.column]),
         }
         for condition in vocabulary.entries
     ]
-    return {"columns": list(map(encode_record, positions)), "conditions": conditions}
+    return {"columns": list(map(encode_record, columns.values())), "conditions": conditions}
+
+
+def _encode_test(condition: Condition, column: Column) -> Document:
+    if isinstance(column, NumericColumn):
+        values = {"categories": [], "numbers": sorted(condition.values)}
+    else:
+        values = {"categories": sorted(map(column.numbers.__getitem__, condition.values))}
+    flags = {"missing": bool(condition.missing), "negated": bool(condition.negated)}
+    return {**values, "interval": encode(condition.interval), **flags}
+
+
+def _needed(column: Column, conditions: list[Condition]) -> Column:
+    """Forget the values that no condition needs. They are then unseen, and select the same rows."""
+    if isinstance(column, NumericColumn):
+        ends = {end for condition in conditions for end in condition.interval or ()}
+        return replace(column, cuts=tuple(cut for cut in column.cuts if cut in ends))
+    named = set[Any]().union(*(condition.values for condition in conditions))
+    if isinstance(column.name, DatePart) or all(isinstance(c, bool) for c in column.categories):
+        return column
+    kept = dict(zip(column.categories, column.spellings, strict=True))
+    has_text = any(isinstance(label, str) for label in list(kept)[: column.rare_code])
+    if column.rare_code is not None and RARE in named:  # whatever is not one of the others
+        kept[RARE] = (_SOME_TEXT,) * any(isinstance(raw, str) for raw in kept[RARE])
+    else:
+        kept = {label: spelt for label, spelt in kept.items() if label in named}
+        if has_text and not any(isinstance(label, str) for label in kept):
+            kept[_SOME_TEXT] = (_SOME_TEXT,)
+    categories, spellings = tuple(kept), tuple(kept.values())
+    return replace(column, categories=categories, spellings=spellings, storage=column.text_storage)
 
 
 def decode_vocabulary(document: Document) -> Vocabulary:
@@ -100,6 +129,7 @@ def _decode_record(saved: Document) -> Any:
             nested = isinstance(value, dict) and "kind" in value
             values[name] = _decode_record(value) if nested else decode(value)
             require(_fits(values[name], _FIELD_TYPES[record][name]), f"{name!r} has a bad value")
+    require(values.get("decimal", ".") in (".", ","), "'decimal' has a bad value")
     return record(**values)
 
 
@@ -117,15 +147,20 @@ def _fits(value: Any, annotation: Any) -> bool:
 def _decode_condition(saved: Document, columns: list[Column]) -> Condition:
     column = columns[read_numbers(saved, "column", (), range(len(columns)))]
     codes = read_numbers(saved, "categories", within=range(len(getattr(column, "categories", ()))))
-    interval = decode(saved["interval"])
+    interval, ends = decode(saved["interval"]), []
     if interval is not None:
         low, high = map(float, interval)
         require(isinstance(column, NumericColumn) and low < high, "an interval is not valid")
         ends = [abs(end) for end in (low, high) if math.isfinite(end)]
-        if getattr(column, "dates", False):
-            require(max(ends, default=0) < 2**63, "a date is out of range")
         interval = (low, high)
     missing, negated = saved["missing"], saved.get("negated", False)
     require(type(missing) is type(negated) is bool, "'missing' or 'negated' has a bad value")
     values = frozenset(getattr(column, "categories", ())[code] for code in codes.tolist())
+    if saved.get("numbers"):
+        require(isinstance(column, NumericColumn) and not interval, "a list is not valid")
+        values = frozenset(read_numbers(saved, "numbers", signed=True).astype(float).tolist())
+        ends = [*map(abs, values)]
+    require(
+        not getattr(column, "dates", False) or max(ends, default=0) < 2**62, "a date is too far"
+    )
     return Condition(column, values, interval, missing, negated)

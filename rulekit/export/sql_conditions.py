@@ -12,7 +12,7 @@ from rulekit.export.sql_values import Engine, storage_of
 from rulekit.table.columns import CategoricalColumn, Condition, NumericColumn
 from rulekit.table.date_parts import LABELS, DatePart
 from rulekit.table.missing import as_sentinels
-from rulekit.table.storage import Storage, padding_of
+from rulekit.table.storage import Storage
 
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _COULD_BE_TYPED = re.compile(r"[-+\d.: ]*|true|false", re.IGNORECASE)
@@ -52,14 +52,12 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
             test, cut = {">=": ">", "<": "<="}[test], before
         return f"{value} {test} {engine.bound(float(cut), storage, test)}"
 
-    def is_code(negated: bool) -> str:
+    def among(numbers: list[float], negated: bool) -> str:
         if column.dates:
-            return "NOT " * negated + is_one_of(column, codes, engine)
-        return engine.one_of(value, _numbers(codes, storage, engine), negated)
+            return "NOT " * negated + is_one_of(column, numbers, engine)
+        return engine.one_of(value, _numbers(numbers, storage, engine), negated)
 
-    # Codes such as -999 count as missing. Only those that the interval would misplace are named.
-    low, high = condition.interval or (0, 0)
-    codes = [code for code in column.sentinels if (low <= code < high) != condition.missing]
+    codes = condition.named_sentinels
     choices = []
     if condition.interval:
         ends = zip((">=", "<"), condition.interval, strict=True)
@@ -68,10 +66,14 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
         if nan and condition.interval[1] == math.inf and not condition.missing:
             tests.append(f"NOT {nan}")  # most such engines sort NaN above every number
         if codes and not condition.missing:
-            tests.append(is_code(negated=True))
+            tests.append(among(codes, negated=True))
         choices.append(" AND ".join(tests))
+    elif condition.values:
+        listed = {*condition.values, *codes} if condition.negated else condition.values - {*codes}
+        guard = f" AND NOT {nan}" if nan and condition.negated and not condition.missing else ""
+        choices += [among(sorted(listed), condition.negated) + guard] if listed else []
     if condition.missing:
-        choices += [f"{value} IS NULL", *filter(None, [nan, codes and is_code(negated=False)])]
+        choices += [f"{value} IS NULL", *filter(None, [nan, codes and among(codes, negated=False)])]
     return choices
 
 
@@ -124,16 +126,10 @@ def _as_text(
     column: CategoricalColumn, listed: list[Any], has_booleans: bool, engine: Engine
 ) -> tuple[str, list[str]]:
     """Return a column of text and some of its values, stripped and in lower case if need be."""
-    value, storage = engine.name(column.name), column.storage
+    value, storage = engine.name(column.name), column.text_storage
     groups = [list(map(str, spelt)) for spelt in column.spellings]
     texts = list(map(str, listed))
-    padding = storage.padding + padding_of(
-        raw for spelt in (*groups, map(str, column.blanks)) for raw in spelt
-    )
-    cased = column.fold_case and any(
-        len({raw.strip() for raw in spelt}) > len({raw.strip().lower() for raw in spelt})
-        for spelt in groups
-    )
+    padding, cased = storage.padding, storage.cased
     if has_booleans:  # which some engines hold as 1 and 0
         digits = (str(int(raw)) for raw in listed if isinstance(raw, bool))
         texts += [digit for digit in digits if column.code(digit) == column.unseen_code]

@@ -1,6 +1,6 @@
 """Rules as columns: their sides and counts, and what needs no data besides."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, Self, TypeVar
@@ -25,9 +25,9 @@ from rulekit.rules.measures import (
     named_measures,
 )
 from rulekit.rules.measures.catalogue import WHOLE_ROWS
-from rulekit.rules.text import side_text, text_column
+from rulekit.rules.text import ALWAYS, side_text, text_column
 from rulekit.table.columns import Column
-from rulekit.table.vocabulary import Conditions, Vocabulary
+from rulekit.table.vocabulary import Conditions, Vocabulary, meaning
 
 # Bits, so that a rule from several sources is their OR.
 TREE, ASSOCIATION, OWN = 1, 2, 4
@@ -63,6 +63,22 @@ class BaseRules:
     has_target: bool = False  # the consequents are one column's; rows with no value in it are out
     n_effective: float | None = None  # Kish's number of rows, if the counts are sums of weights
     squares: np.ndarray | None = None  # rules x 3: the three counts, with each weight squared
+
+    @classmethod
+    def uncounted(
+        cls, kind: type, ifs: Sequence[Sequence[Any]], thens: Sequence[Sequence[Any]], source: int
+    ) -> Self:
+        """Make rules of lists of conditions or items. ``kind`` is the type of their vocabulary."""
+        entries = {meaning(entry): entry for side in (*ifs, *thens) for entry in side}
+        ids = {key: i for i, key in enumerate(entries)}
+        antecedents, consequents = (
+            Ragged.from_lists([[*dict.fromkeys(ids[meaning(e)] for e in side)] for side in sides])
+            for sides in (ifs, thens)
+        )
+        none, sources = np.zeros(len(ifs), np.int64), np.full(len(ifs), source, np.uint8)
+        return cls(
+            kind([*entries.values()]), antecedents, consequents, none, none, none, 0, sources
+        )
 
     def __len__(self) -> int:
         return len(self.n_both)
@@ -262,7 +278,8 @@ class BaseRules:
         ['IF jam THEN tea', 'IF tea THEN jam']
         """
         ifs, thens = (texts.to_pylist() for texts in self.side_texts())
-        return [f"IF {left} THEN {right}" for left, right in zip(ifs, thens, strict=True)]
+        thens = ["" if then == ALWAYS else f" THEN {then}" for then in thens]  # only in a text file
+        return [f"IF {left}{right}" for left, right in zip(ifs, thens, strict=True)]
 
     def side_texts(self) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
         """Write the antecedents and the consequents as Arrow text."""

@@ -9,8 +9,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.id_lists import list_numbers
 from rulekit.core.ragged import Ragged, firsts, number_rows
 from rulekit.rules.base import AnyRules, BaseRules
-from rulekit.table.columns import RARE, Condition
-from rulekit.table.vocabulary import Vocabulary
+from rulekit.table.vocabulary import Vocabulary, meaning
 
 
 def rule_numbers(antecedents: Ragged, consequents: Ragged) -> np.ndarray:
@@ -62,12 +61,5 @@ def merge(one: AnyRules, other: BaseRules) -> AnyRules:
 def _shared_vocabulary(one: Vocabulary, other: Vocabulary) -> tuple[Any, np.ndarray, np.ndarray]:
     entries: list[Any] = [*one.entries, *other.entries]
     numbers: dict[Any, int] = {}
-    ids = np.array([numbers.setdefault(_meaning(entry), len(numbers)) for entry in entries], int)
+    ids = np.array([numbers.setdefault(meaning(entry), len(numbers)) for entry in entries], int)
     return type(one)([entries[i] for i in firsts(ids)]), ids[: len(one)], ids[len(one) :]
-
-
-def _meaning(entry: Any) -> Any:
-    """Tell groups of rare values apart by the categories that they leave out."""
-    if isinstance(entry, Condition) and RARE in entry.values:
-        return entry, frozenset(getattr(entry.column, "categories", ()))
-    return entry

@@ -17,7 +17,7 @@ from rulekit.rules.base import BaseRules
 from rulekit.rules.matching import matching_rows, unpack
 from rulekit.rules.text import side_text, text_column
 from rulekit.table.columns import CategoricalColumn
-from rulekit.table.vocabulary import Conditions
+from rulekit.table.vocabulary import Conditions, Items
 
 MAX_MATCHES = 200_000_000
 _CELLS_A_BLOCK = 2**23  # rows times rules
@@ -28,6 +28,7 @@ def mark_rows(model: Any, data: Any) -> pd.DataFrame:
 
     ``matches`` lists the positions of the matching rules. ``rule``, ``confidence`` and
     ``prediction`` come from the most confident of them, but a tree makes its own prediction.
+    Among rules that were never counted, the first match decides.
 
     >>> from rulekit import association_rules
     >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
@@ -57,7 +58,9 @@ def _mark_part(data: Any, model: Any) -> pd.DataFrame:
         "confidence": spread(deciding.measure("confidence")),
         "prediction": spread(_predictions(deciding)) if model is rules else model.predict(rows),
     }
-    if rules.direction:
+    if not rules.consequents.lengths.any() and len(rules):
+        del marks["prediction"]
+    if rules.direction or not rules.n_rows:
         del marks["confidence"]
     frame = _basket_columns(rows) if isinstance(rows, Baskets) else rows.copy(deep=False)
     for name, values in marks.items():
@@ -69,7 +72,7 @@ def _mark_part(data: Any, model: Any) -> pd.DataFrame:
 
 def _match(rules: BaseRules, rows: Any) -> tuple[pa.ChunkedArray, np.ndarray]:
     """List each row's matches as text, and find the most confident; -1 if there is none."""
-    order = rules.order("confidence")
+    order = rules.order("confidence") if rules.n_rows else np.arange(len(rules))
     ranks = np.argsort(order)
     numbers = pa.array(np.arange(len(rules))).cast(pa.large_string())
     best, texts, total = np.full(len(rows), -1), [], 0
@@ -81,7 +84,8 @@ def _match(rules: BaseRules, rows: Any) -> tuple[pa.ChunkedArray, np.ndarray]:
         total += len(lists.ids)
         check_limit(total, MAX_MATCHES, "or more matches", "Apply fewer rules, as with --top.")
         texts.append(_listed(lists, numbers, "; "))
-        if isinstance(part, Baskets):  # an item that is in the cart already is no prediction
+        if isinstance(part, Baskets) and rules.consequents.lengths.all():
+            # An item that is in the cart already is no prediction.
             items = Ragged.singles(rules.consequents.ids)
             held = matching_rows(rules.vocabulary, items, part)[0]
             in_cart = np.bitwise_or.reduceat(held, rules.consequents.offsets[:-1])
@@ -105,7 +109,7 @@ def _listed(lists: Ragged, labels: pa.Array, separator: str) -> pa.Array:
 
 def _predictions(rules: BaseRules) -> Any:
     """Give the class itself where all rules predict a class of one column, and else their text."""
-    if rules.direction:
+    if rules.direction and rules.n_rows:
         return rules.measure("mean")
     vocabulary, sides = rules.vocabulary, rules.consequents
     if isinstance(vocabulary, Conditions) and len(rules) and (sides.lengths == 1).all():
@@ -119,7 +123,10 @@ def _predictions(rules: BaseRules) -> Any:
             if not all(isinstance(label, str) for label in labels):
                 return pd.array(labels).take(positions)  # nullable, so that 1 stays 1 beside a gap
             return text_column(pa.array(labels, pa.large_string()).take(positions))
-    return text_column(side_text(vocabulary, sides))
+    if isinstance(vocabulary, Items) and (sides.lengths == 1).all():  # with no need of quotes
+        items = [str(vocabulary.entries[i]) for i in sides.ids.tolist()]
+        return text_column(pa.array(items, pa.large_string()))
+    return text_column(side_text(vocabulary, sides, rules.direction))
 
 
 def _basket_columns(baskets: Baskets) -> pd.DataFrame:

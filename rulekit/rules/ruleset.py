@@ -1,14 +1,15 @@
 """The rule set: rules from any source in one columnar table."""
 
 from collections.abc import Hashable
-from typing import Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike
-from rulekit.core.frames import BasketsLike, Weights
+from rulekit.core.frames import BasketsLike, Labels, TableLike, Weights
 from rulekit.export.json_files import Document, write_document
 from rulekit.export.json_rules import decode_rules, encode_rules
 from rulekit.export.pmml import write_pmml
@@ -21,8 +22,10 @@ from rulekit.rules.measures import MeasureLike, Measures
 from rulekit.rules.mlxtend_frames import from_mlxtend, to_mlxtend
 from rulekit.rules.recommending import recommend
 from rulekit.rules.recounting import grouped, recount
+from rulekit.rules.sklearn_trees import read_leaves
 from rulekit.rules.together import together
 from rulekit.rules.weakening import find_weakened
+from rulekit.table.vocabulary import Conditions
 
 __all__ = ["ASSOCIATION", "OWN", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read_rules"]
 
@@ -410,6 +413,36 @@ class RuleSet(BaseRules):
         [1, 2]
         """
         return RuleSet(**vars(from_mlxtend(rules, n_rows)))
+
+    @staticmethod
+    def from_sklearn(tree: Any, X: TableLike, y: Labels) -> "RuleSet":
+        """Take over the leaves of a scikit-learn tree, and count them on the data.
+
+        Parameters
+        ----------
+        tree : DecisionTreeClassifier or DecisionTreeRegressor
+            A fitted tree. A regression tree gives rules for a high amount.
+        X : table or 2-D array
+            Rows with the tree's columns. An array's columns are named x0, x1 and so on.
+        y : array-like or str
+            The outcome of each row, or the name of its column in ``X``.
+
+        Returns
+        -------
+        RuleSet
+            A rule for each leaf, from left to right, that selects that leaf's rows of ``X``.
+
+        Examples
+        --------
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> X, y = pd.DataFrame({"age": [20, 30, 40]}), ["no", "no", "yes"]
+        >>> RuleSet.from_sklearn(DecisionTreeClassifier().fit(X, y), X, y).texts()
+        ['IF age <= 35 THEN y = no', 'IF age > 35 THEN y = yes']
+        """
+        ifs, thens, table = read_leaves(tree, X, y)
+        rules = RuleSet.uncounted(Conditions, ifs, thens, TREE)
+        direction = 0 if hasattr(tree, "classes_") else 1
+        return replace(rules, direction=direction, has_target=True).evaluate(table)
 
     def to_mlxtend(self) -> pd.DataFrame:
         """Give the rules in mlxtend's form. A table's conditions become their text.

@@ -1,4 +1,6 @@
-"""Rendering rule sides as text. It happens last, and the text is never parsed back."""
+"""Rendering rule sides as text. It happens last: rules are compared by their conditions."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,24 @@ from rulekit.core.kernels import frozen
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import spans, thread_map
 from rulekit.rules._text import text_lengths, write_text
+from rulekit.table.columns import Condition
+from rulekit.table.quoting import ITEM, NAME
 from rulekit.table.vocabulary import Vocabulary
 
 JOINER = " AND "
 ALWAYS = "(always)"
 _LISTS_A_TASK = 2**15
+
+
+def entry_text(entry: Any, direction: int = 0) -> str:
+    """Write a condition, an amount with its ``direction``, or an item, as it stands in a rule.
+
+    >>> print(entry_text("CUP AND SAUCER"), entry_text("tea"))
+    "CUP AND SAUCER" tea
+    """
+    if direction:
+        return f"{NAME.write(entry.name)} is {'high' if direction > 0 else 'low'}"
+    return str(entry) if isinstance(entry, Condition) else ITEM.write(entry)
 
 
 def side_text(vocabulary: Vocabulary, sides: Ragged, direction: int = 0) -> pa.ChunkedArray:
@@ -25,8 +40,7 @@ def side_text(vocabulary: Vocabulary, sides: Ragged, direction: int = 0) -> pa.C
     used = np.zeros(len(vocabulary), bool)
     used[sides.ids] = True
     entries = [vocabulary.entries[i] for i in np.flatnonzero(used).tolist()]
-    ending = "high" if direction > 0 else "low"
-    texts = [f"{entry.name} is {ending}" if direction else str(entry) for entry in entries]
+    texts = [entry_text(entry, direction) for entry in entries]
     labels = [(text + JOINER).encode(errors="replace") for text in (*texts, ALWAYS)]
     sizes = np.zeros(len(vocabulary) + 1, np.int64)
     sizes[np.append(used, True)] = list(map(len, labels))

@@ -4,14 +4,15 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulekit.table.storage import Storage
+from rulekit.table.quoting import MEMBER, NAME, VALUE
+from rulekit.table.storage import Storage, padding_of
 from rulekit.text.arrays import MISSING_WORDS
 from rulekit.text.cells import distinct_values, is_blank, spelling_key, to_numbers
 from rulekit.text.notation import Notation
@@ -73,6 +74,16 @@ class NumericColumn:
         if self.dates:
             return str(pd.Timestamp(int(cut), unit="us")).removesuffix(" 00:00:00")
         return repr(float(cut) + 0.0).removesuffix(".0")
+
+    def after(self, value: float) -> float:
+        """Return the next possible value: ``x <= value`` is held as ``x < after(value)``."""
+        return max(math.nextafter(value, math.inf), value + self.dates)
+
+    def bound(self, cut: float) -> tuple[float, bool]:
+        """Undo :meth:`after` where that is shorter to write, and tell whether it was undone."""
+        before = min(math.nextafter(cut, -math.inf), cut - self.dates)
+        undone = len(self.label(before)) + 3 < len(self.label(cut))
+        return (before if undone else cut), undone
 
     def _edge(self, code: int) -> float:
         if code == 0:
@@ -140,6 +151,17 @@ class CategoricalColumn:
         values = frozenset(self.categories[code] for code in codes - {self.missing_code})
         return Condition(self, values, missing=self.missing_code in codes)
 
+    @property
+    def text_storage(self) -> Storage:
+        """Its storage, with the padding and the mixed letter case that its spellings show."""
+        groups = [list(map(str, spelt)) for spelt in (*self.spellings, self.blanks)]
+        padding = padding_of([self.storage.padding, *(raw for spelt in groups for raw in spelt)])
+        cased = self.fold_case and any(
+            len({raw.strip() for raw in spelt}) > len({raw.strip().lower() for raw in spelt})
+            for spelt in groups[:-1]
+        )
+        return replace(self.storage, padding=padding, cased=cased or self.storage.cased)
+
     @cached_property
     def numbers(self) -> dict[Any, int]:
         """The code of each category."""
@@ -180,7 +202,7 @@ class Condition:
     """
 
     column: Column = field(compare=False, repr=False)
-    values: frozenset[Any] = frozenset()  # categories of the column
+    values: frozenset[Any] = frozenset()  # categories of the column, or single numbers
     interval: tuple[float, float] | None = None  # [low, high); an infinite end is no bound at all
     missing: bool = False
     negated: bool = False  # any value but these, also one never seen; missing is still not a value
@@ -228,7 +250,8 @@ class Condition:
             wanted[list(self.codes)] = True
             return wanted.take(values)
         if self.interval is None:
-            return np.isnan(values) & self.missing
+            listed = np.isin(values, list(self.values)) != self.negated
+            return np.where(np.isnan(values), self.missing, listed)
         low, high = self.interval
         inside = values >= low
         if high < math.inf:
@@ -236,37 +259,48 @@ class Condition:
         return inside | np.isnan(values) if self.missing else inside
 
     def __str__(self) -> str:
-        codes = self._sentinels_text()
-        if self.interval is None and not self.values:
-            return f"({self.name} is missing{codes})" if codes else f"{self.name} is missing"
-        if isinstance(self.column, NumericColumn):
-            text = self._interval_text(self.column)
-        elif self.column.rare_code == 0:
-            text = f"{self.name} is not missing"
+        column, name, codes = self.column, NAME.write(self.name), self._sentinels_text()
+        if self.interval is None and not self.values and not self.negated:
+            return f"({name} is missing{codes})" if codes else f"{name} is missing"
+        if isinstance(column, NumericColumn) and self.interval:
+            text = _interval_text(name, column, *self.interval)
+        elif not self.values or (getattr(column, "rare_code", None) == 0 and not self.negated):
+            text = f"{name} is not missing"
         else:
-            labels = list(map(str, sorted(self.values, key=self.column.numbers.__getitem__)))
-            # A label's own comma must not read as the end of the label.
-            members = ", ".join(f'"{label}"' if "," in label else label for label in labels)
+            if isinstance(column, NumericColumn):
+                labels = list(map(column.label, sorted(self.values)))
+            else:
+                labels = sorted(self.values, key=column.numbers.__getitem__)
             one, many = ("!=", "not in") if self.negated else ("=", "in")
-            test = f"{one} {labels[0]}" if len(labels) == 1 else f"{many} {{{members}}}"
-            text = f"{self.name} {test}"
+            text = f"{name} {one} {VALUE.write(labels[0])}"
+            if len(labels) > 1:
+                text = f"{name} {many} {{{', '.join(map(MEMBER.write, labels))}}}"
         return f"({text} or missing{codes})" if self.missing else text + codes
 
+    @property
+    def named_sentinels(self) -> list[float]:
+        """The codes for missing that the plain reading of the condition would get wrong."""
+        if not isinstance(self.column, NumericColumn):
+            return []
+        sentinels = np.array(self.column.sentinels, float)
+        return sentinels[self.holds(sentinels) != self.missing].tolist()
+
     def _sentinels_text(self) -> str:
-        """Name the codes for missing that the plain reading of the condition would get wrong."""
         if not isinstance(self.column, NumericColumn) or not self.column.sentinels:
             return ""
-        low, high = self.interval or (0, 0)
-        wrong = [code for code in self.column.sentinels if (low <= code < high) != self.missing]
-        codes = " or ".join(map(self.column.label, wrong))
+        codes = " or ".join(map(self.column.label, self.named_sentinels))
         return codes and (" or " if self.missing else " except ") + codes
 
-    def _interval_text(self, column: NumericColumn) -> str:
-        low, high = self.interval or (-math.inf, math.inf)
-        if low == -math.inf and high == math.inf:
-            return f"{self.name} is not missing"
-        if low == -math.inf:
-            return f"{self.name} < {column.label(high)}"
-        if high == math.inf:
-            return f"{self.name} >= {column.label(low)}"
-        return f"{column.label(low)} <= {self.name} < {column.label(high)}"
+
+def _interval_text(name: str, column: NumericColumn, low: float, high: float) -> str:
+    if low == -math.inf and high == math.inf:
+        return f"{name} is not missing"
+    if high == math.inf:
+        low, is_open = column.bound(low)
+        return f"{name} {'>' if is_open else '>='} {column.label(low)}"
+    high, is_closed = column.bound(high)
+    text = f"{name} {'<=' if is_closed else '<'} {column.label(high)}"
+    if low == -math.inf:
+        return text
+    low, is_open = column.bound(low)
+    return f"{column.label(low)} {'<' if is_open else '<='} {text}"

@@ -38,6 +38,7 @@ class Storage:
     short: bool = False  # all have so few digits that a 32-bit float could stand for them
     durations: bool = False
     twins: bool = False  # some categories differ only in letter case or accents
+    cased: bool = False  # some category is spelt in more than one letter case
 
     def __or__(self, other: "Storage") -> "Storage":
         """Allow for both sources.

@@ -13,7 +13,7 @@ from rulekit.core._lists import set_bits
 from rulekit.core.frames import as_frame, column_of
 from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans
-from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.columns import RARE, Column, Condition, NumericColumn
 from rulekit.text.cells import spelling_key
 
 # Bitsets come a block of rows at a time, so memory does not grow with ids times rows.
@@ -119,6 +119,18 @@ Vocabulary = Conditions | Items
 
 def _item_key(item: Any) -> str:
     return spelling_key(plain_spelling(item), False)
+
+
+def meaning(entry: Any) -> Hashable:
+    """Return a key that two entries share only if they select the same rows.
+
+    Equal conditions may not: their columns can differ in what is rare, or in codes for missing.
+    """
+    if not isinstance(entry, Condition):
+        return entry
+    if isinstance(entry.column, NumericColumn):
+        return entry, str(entry)
+    return entry, frozenset(entry.column.categories if RARE in entry.values else ())
 
 
 def _blocks(n_rows: int, n_ids: int) -> Iterator[tuple[slice, np.ndarray]]:

@@ -170,6 +170,28 @@ def test_an_item_in_the_cart_is_never_predicted():
     assert predictions == ["milk", "egg AND bun", "jam", ""]
 
 
+def test_the_command_applies_written_rules_to_rows_with_no_outcome(run, tmp_path):
+    text = "# Ours\nIF size >= 3 AND colour != green THEN y = no\nIF colour = red THEN y = yes\n"
+    (tmp_path / "rules.txt").write_text(text, "utf-8-sig")
+    (tmp_path / "few.csv").write_text("colour,size\nred,3.0\nred,1\nblue,1\n")
+    printed = pd.read_csv(io.StringIO(run("rules.txt few.csv").stdout), dtype=str).fillna("")
+    assert printed.drop(columns=["colour", "rule"]).to_numpy().tolist() == [
+        ["3.0", "0; 1", "no"],
+        ["1", "1", "yes"],
+        ["1", "", ""],
+    ]
+
+
+def test_the_command_scores_written_rules_together(run, tmp_path):
+    (tmp_path / "rules.txt").write_text("colour = 'red'\nsize <= 2\n")
+    result = run("rules.txt new.csv --recount --target y --benefit size --cost 1 -o out.csv")
+    table = pd.read_csv("new.csv")
+    rules = rk.parse_rules(["colour = red", "size < 3"], table, "y", "yes")
+    expected = rules.together(table, benefit="size", cost=1).iloc[:, 2:]
+    assert np.allclose(pd.read_csv("out.csv")[list(expected)], expected)
+    assert "profit so far" in result.stdout
+
+
 def test_the_command_recounts(run):
     result = run("rules.json new.csv --recount -o recount.parquet")
     assert "Recounted 2 rules" in result.stdout and "1 weakened" in result.stdout
@@ -184,7 +206,9 @@ def test_the_command_recounts(run):
         ("rules.json new.csv -o new.csv", "is the input file"),
         ("rules.json new.csv -o out.html", "Cannot tell the format"),
         ("rules.json new.csv --baskets", "about a table"),
-        ("new.csv rules.json", "not a JSON file"),
+        ("new.csv new.csv", "line 1, character 1"),
+        ("rules.json new.csv --target y", "know their outcome"),
+        ("rules.json new.csv --benefit 3", "go with --recount"),
     ],
 )
 def test_a_mistake_gets_one_message(run, line, message):

@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import re
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -97,6 +98,36 @@ def test_a_value_with_no_json_form_is_refused(tmp_path):
     with pytest.raises(rk.RulekitError, match="Cannot save"):
         rule_set([([object()], [])]).save(tmp_path / "r.json")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_saved_file_holds_only_the_values_that_its_rules_need(tmp_path):
+    owners = ["none"] * 300 + [f"p{i}@example.org" for i in range(200) for _ in range(1 + i % 6)]
+    table = pd.DataFrame({"owner": owners, "y": np.where(np.arange(len(owners)) < 300, "a", "b")})
+    texts = ["owner = none", "owner != none", "owner is missing", "owner = (rare values)"]
+    new = pd.DataFrame({"owner": [*owners, "NA", "new", None]})
+    for rules in rk.parse_rules(texts, table, "y"):
+        rules.save(tmp_path / "rules.json")
+        saved = (tmp_path / "rules.json").read_text()
+        assert len(set(re.findall(r"p\d+@", saved))) == (
+            66 if "rare" in rules.texts()[0] else 0
+        )  # those not rare
+        loaded = rk.load(tmp_path / "rules.json")
+        assert np.array_equal(loaded.covers(new), rules.covers(new))
+        assert (loaded.texts(), loaded.to_sql()) == (rules.texts(), rules.to_sql())
+    carts = [["jam", "tea", f"gift for {i}"] for i in range(50)]
+    rk.association_rules(carts, 0.5).save(tmp_path / "rules.json")
+    assert "gift" not in (tmp_path / "rules.json").read_text()
+
+
+def test_version_2_files_still_load():
+    table = TABLE.assign(sold=pd.date_range("2024-05-01", periods=len(TABLE)))
+    rules = rk.load(SAVED / "amounts-2.json")
+    assert rules.texts() == [
+        "IF colour != red AND weekday(sold) in {Thu, Fri, Sat} THEN fee is low",
+        "IF sold not in {2024-05-01, 2024-05-02} THEN fee is low",
+    ]
+    assert rules.evaluate(table, np.arange(len(table))).to_frame().equals(rules.to_frame())
+    assert set(rules.to_frame()["source"]) == {"own"} and "effective rows" in repr(rules)
 
 
 def test_version_1_files_still_load():
