@@ -180,6 +180,10 @@ def as_baskets(
 
 def make_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Baskets:
     """Do the work of :func:`as_baskets`."""
+    if options.layout == "table":
+        raise RulekitError(
+            "layout='table' is for a frame that does not hold baskets. Leave it out."
+        )
     if is_dask(data):
         raise RulekitError("This needs the baskets in memory. Call compute() on the frame first.")
     if isinstance(data, pd.Series) and isinstance(next(iter(data.dropna()), None), str):
@@ -282,7 +286,8 @@ def wide_baskets(frame: pd.DataFrame, layout: BasketLayout, options: BasketOptio
     keys = pd.Index(frame.iloc[:, layout.others[0]]) if 0 in layout.others else None
     held = frame.iloc[:, [at for at in range(frame.shape[1]) if at not in layout.others]]
     if layout.kind == "one-hot":
-        if TOTAL.fullmatch(str((frame.index if keys is None else keys)[-1])):
+        names = [frame.index[-1], *frame.iloc[-1, list(layout.others)]]
+        if any(TOTAL.fullmatch(str(name)) for name in names):
             notify("Skipped the last row, which holds totals.")
             held, keys = held[:-1], None if keys is None else keys[:-1]
         baskets = from_cells(pivot_rows(held), held.columns.get_level_values(-1).tolist(), options)

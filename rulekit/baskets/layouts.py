@@ -203,6 +203,8 @@ class _Grid:
         if not all(cells) or len(set(cells)) < len(cells):
             return False
         leads = at == 0 and "0" not in cells[1:] and not answer_pair(cells)
+        if all(map(_is_number, cells)):  # a measurement may be different in each row too
+            leads = leads and all(map(str.isdecimal, cells)) and cells == sorted(cells, key=int)
         return leads or (not name and any(self.names)) or bool(_names_baskets(name))
 
     def as_lists(self, forced: bool) -> BasketLayout | None:
@@ -253,7 +255,10 @@ class _Grid:
             rows = [list(row) for row in zip(*(self.columns[at] for at in held), strict=True)]
             if (any(map(_is_number, names)) or _is_series(names)) and _are_sets(rows):
                 return None  # one basket a row, of numbered items
-            plain = 2 * max(zeros, blanks) >= cells.total() and len(held) > 2
+            # Each item is absent from some baskets; among dummies, a measurement never is.
+            absent = [sum(not cell.strip("0.,") for cell in self.columns[at]) for at in held]
+            plain = 2 * max(zeros, blanks) >= cells.total() and 5 * min(absent) > len(self.body)
+            plain = plain and len(held) > 2 and len(self.body) > 2
         return self.layout("one-hot", True, others, unmistakable=plain and margins == set(others))
 
     def _is_margin(self, at: int, values: set[str]) -> bool:

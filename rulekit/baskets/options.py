@@ -13,7 +13,7 @@ from rulekit.core.errors import RulekitError, check_choice, find_name, listed
 ColumnNames: TypeAlias = Hashable | list[Any]  # one name, several, or None
 Hierarchy: TypeAlias = Hashable | Mapping[Any, Any] | pd.Series
 
-LAYOUTS = ("rows", "id-rows", "lists", "one-hot", "long")
+LAYOUTS = ("rows", "id-rows", "lists", "one-hot", "long", "table")
 GO_TOGETHER = (
     "basket= and item= (--basket, --item) go together: they name two different columns of a "
     "table that has a line for each item of each basket."

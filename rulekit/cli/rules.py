@@ -85,6 +85,8 @@ def rules(
         show = check_whole("--show", show)
         if min_support is None and min_count is None and top_k is None:
             top_k, productive = max(show, _TOP_BY_DEFAULT), True
+        if not (weights or counts or direction or ranges):
+            source = source.recognised()
         found = association_rules(
             _read(source, ignore or [], categorical or [], weights or counts),
             min_support,
@@ -105,6 +107,7 @@ def rules(
             by=by,
             productive=productive,
             kind=kind,
+            layout="table" if source.basket_layout == "table" or categorical else None,
             direction=direction,
             weights=weights,
             counts=counts,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rulekit.baskets.options import ColumnNames
 from rulekit.core.errors import RulekitError, TooManyResults, check_choice, check_whole
 from rulekit.core.frames import BasketsLike
 from rulekit.core.id_lists import list_numbers, sorted_within
@@ -58,7 +59,8 @@ def association_rules(
     direction: str | None = None,
     productive: bool = False,
     kind: str = "all",
-    basket: Hashable | None = None,
+    layout: str | None = None,
+    basket: ColumnNames = None,
     item: Hashable | None = None,
     weights: RowWeights = None,
     counts: RowWeights = None,
@@ -105,8 +107,12 @@ def association_rules(
         every rule with a part of their antecedent, and than all rows together.
     kind : {"all", "closed", "maximal"}, default "all"
         The kind of itemset that the two sides must form together.
+    layout : {"table", "rows", "id-rows", "lists", "one-hot", "long"}, optional
+        What a frame holds: a table of attributes, or baskets as ``as_baskets`` describes. By
+        default this is decided from its cells.
     basket, item : column name, optional
         For a long table, the column that names each line's basket and the one that holds its item.
+        ``basket`` may be a list of columns. Returns and placeholders are left out.
     weights : array-like or column name, optional
         How much each row or basket matters, such as its revenue. For a long table, also a mapping
         from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
@@ -169,7 +175,7 @@ def association_rules(
         check_choice("direction", direction, DIRECTIONS)
         data, amount, weights, counts = with_amount(data, consequent, direction, weights, counts)
         options, consequent = replace(options, amount=amount), None
-    database = load_database(data, basket, item, options, weights, counts)
+    database = load_database(data, basket, item, options, weights, counts, layout)
     least = database.least_count(min_support, min_count) if has_threshold else 1
     lengths = (min_length, max_length), (min_consequent, max_consequent)
     problem = Problem(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rulekit.baskets.options import ColumnNames
 from rulekit.core.errors import check_choice
 from rulekit.core.frames import BasketsLike
 from rulekit.core.limits import MAX_RESULTS
@@ -184,7 +185,8 @@ def frequent_itemsets(
     min_count: float | None = None,
     max_length: int | None = None,
     kind: str = "all",
-    basket: Hashable | None = None,
+    layout: str | None = None,
+    basket: ColumnNames = None,
     item: Hashable | None = None,
     weights: RowWeights = None,
     counts: RowWeights = None,
@@ -208,8 +210,12 @@ def frequent_itemsets(
     kind : {"all", "closed", "maximal"}, default "all"
         A closed itemset has no superset with the same count, and a maximal one has no frequent
         superset.
+    layout : {"table", "rows", "id-rows", "lists", "one-hot", "long"}, optional
+        What a frame holds: a table of attributes, or baskets as ``as_baskets`` describes. By
+        default this is decided from its cells.
     basket, item : column name, optional
         For a long table, the column that names each line's basket and the one that holds its item.
+        ``basket`` may be a list of columns. Returns and placeholders are left out.
     weights : array-like or column name, optional
         How much each row or basket matters, such as its revenue. For a long table, also a mapping
         from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
@@ -238,7 +244,7 @@ def frequent_itemsets(
     """
     check_choice("kind", kind, KINDS)
     longest, budget = checked_length("max_length", max_length), checked_budget(max_results, n_jobs)
-    database = load_database(data, basket, item, TableOptions(discretizer), weights, counts)
+    database = load_database(data, basket, item, TableOptions(discretizer), weights, counts, layout)
     least = database.least_count(min_support, min_count)
     sets, whole = find_itemsets(database, Query(least, longest, kind), budget)
     reason = why_nothing(database, least) or f"Every {kind} itemset is longer than max_length."

@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import as_baskets, split_weights
+from rulekit.baskets.baskets import checked_baskets, holds_table, split_weights
 from rulekit.baskets.items import ids_of, sort_labels
 from rulekit.baskets.one_hot import dense_cells, is_one_hot
+from rulekit.baskets.options import BasketOptions
 from rulekit.baskets.parts import basket_partitions
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import Weights, as_frame, as_weights, is_table
@@ -39,6 +40,7 @@ def load_database(
     options: TableOptions,
     weights: RowWeights = None,
     counts: RowWeights = None,
+    layout: str | None = None,
 ) -> Database:
     """Read any form of input. A table is one-hot if all its cells are booleans, 0 or 1.
 
@@ -49,7 +51,8 @@ def load_database(
     if weights is not None and counts is not None:
         raise RulekitError("Give weights or counts, not both.")
     options = replace(options, effective=counts is None)
-    database = _load(data, basket, item, weights if counts is None else counts, options)
+    held = BasketOptions(layout, basket, item)
+    database = _load(data, held, weights if counts is None else counts, options)
     return replace(database, origin=origin_of(data))
 
 
@@ -72,20 +75,20 @@ def with_amount(
     return table if kept.all() else table[kept], target, weights, counts
 
 
-def _load(
-    data: Any, basket: Hashable, item: Hashable, weights: Any, options: TableOptions
-) -> Database:
+def _load(data: Any, held: BasketOptions, weights: Any, options: TableOptions) -> Database:
     if isinstance(data, Partitions) and len(data) == 1 and (weights is not None or not data.lazy):
         (data,) = data.gather()
     if is_dask(data) or isinstance(data, Partitions):
-        return _from_partitions(data, basket, item, options)
-    if is_table(data) and basket is None and item is None:
+        return _from_partitions(data, held, options)
+    if is_table(data) and not held.used:
         data, weights = split_weights(data, weights)
-        if options.amount or not is_one_hot(data):
-            return _from_table(as_frame(data), as_weights(weights, len(data)), options)
-        if weights is None and (database_in_place := _from_cells(data)):
+        if held.layout is not None or options.amount or not is_one_hot(data):
+            cuts = options.amount or options.ranges or options.discretizer is not None
+            if holds_table(data, held.layout or ("table" if cuts else None)):
+                return _from_table(as_frame(data), as_weights(weights, len(data)), options)
+        elif weights is None and (database_in_place := _from_cells(data)):
             return database_in_place
-    baskets = as_baskets(data, basket=basket, item=item, weights=weights)
+    baskets = checked_baskets(data, held, weights)
     return _from_rows(Items(baskets.items), baskets.rows, baskets.weights, options.effective)
 
 
@@ -155,13 +158,11 @@ def _whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
     return np.maximum(whole, 1).astype(np.int64), scale
 
 
-def _from_partitions(
-    data: Any, basket: Hashable, item: Hashable, options: TableOptions
-) -> Database:
+def _from_partitions(data: Any, held: BasketOptions, options: TableOptions) -> Database:
     frames = Partitions.of(data)
-    if basket is None and item is None and not holds_baskets(frames):
+    if held.layout == "table" or not (held.layout or held.used or holds_baskets(frames)):
         encoding = fit_encoding(data, options, None)
         rows = frames.map(encoding.rows).persist()
         vocabulary = Conditions(encoding.conditions)
         return _of_table(Database.of(vocabulary, mixed(rows, len(vocabulary))), encoding)
-    return basket_database(basket_partitions(data, basket, item))
+    return basket_database(basket_partitions(data, **vars(held)))

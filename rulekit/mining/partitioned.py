@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.baskets import Baskets
+from rulekit.baskets.baskets import Baskets, holds_table
 from rulekit.baskets.one_hot import is_one_hot
 from rulekit.baskets.parts import exchange, part_count
 from rulekit.core.id_lists import distinct_lists, sorted_within
@@ -47,7 +47,7 @@ def holds_baskets(frames: Partitions) -> bool:
 
 
 def _is_baskets(part: Any) -> bool:
-    return not isinstance(part, pd.DataFrame) or is_one_hot(part)
+    return not isinstance(part, pd.DataFrame) or is_one_hot(part) or not holds_table(part)
 
 
 def basket_database(baskets: Partitions) -> Database:

@@ -181,7 +181,10 @@ def _are_whole_lines(rows: pa.LargeListArray) -> bool:
     """Tell whether each line was quoted whole, or pasted into a sheet's first column."""
     if np.diff(rows.offsets).max(initial=0) > 1:
         return False
-    return 10 * matches(rows.flatten(), r"^[^\[({].*[,;|\t]").sum() > len(rows)
+    cells = rows[:1000].flatten().to_pylist()
+    return 10 * sum(not is_bracketed(c) and bool(re.search(r"[,;|\t]", c)) for c in cells) > len(
+        cells
+    )
 
 
 def _layout_of(rows: pa.LargeListArray, given: str | None, cells: ReadOptions) -> BasketLayout:
