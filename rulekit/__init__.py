@@ -28,6 +28,8 @@ _HOMES = {
     "EqualFrequency": "estimators.discretizers",
     "FixedCuts": "estimators.discretizers",
     "EntropyTree": "estimators.tree",
+    "RuleList": "estimators.rule_models",
+    "Scorecard": "estimators.rule_models",
     "NaiveBayes": "estimators.bayes",
     "GainSelector": "estimators.selection",
     "information_gain": "trees.gain",
@@ -54,6 +56,8 @@ if TYPE_CHECKING:
     from rulekit.estimators.discretizers import EqualFrequency as EqualFrequency
     from rulekit.estimators.discretizers import EqualWidth as EqualWidth
     from rulekit.estimators.discretizers import FixedCuts as FixedCuts
+    from rulekit.estimators.rule_models import RuleList as RuleList
+    from rulekit.estimators.rule_models import Scorecard as Scorecard
     from rulekit.estimators.selection import GainSelector as GainSelector
     from rulekit.estimators.tree import EntropyTree as EntropyTree
     from rulekit.interest.reversals import find_reversals as find_reversals

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import rulekit as rk
 from tests.trees.tables import mixed_table
 
-CLASSIFIERS = [rk.EntropyTree(), rk.NaiveBayes()]
+CLASSIFIERS = [rk.EntropyTree(), rk.NaiveBayes(), rk.RuleList(), rk.Scorecard()]
 TRANSFORMERS = [
     rk.GainSelector(),
     rk.ChiMerge(),
@@ -56,6 +56,7 @@ def test_predictions_are_the_caller_s_own_labels(model, labels):
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
 def test_columns_are_found_by_name_and_the_caller_s_data_is_unchanged(model):
     X, y = mixed_table(0, 200)
+    y = X["colour"].isna() if isinstance(model, rk.Scorecard) else y  # it takes two classes
     X.index, before = [7] * 200, X.set_axis([7] * 200)
     predicted = model.fit(X, y).predict(X)
     assert (model.predict(X.iloc[:, ::-1].assign(more=1)) == predicted).all()
