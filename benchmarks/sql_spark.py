@@ -1,7 +1,6 @@
 """Check that the ``spark`` dialect selects the rows that rules cover, in local Spark.
 
-Run it from the project's folder, with PySpark and Java: ``python -m benchmarks.sql_spark``.
-The session's time zone is not UTC.
+It needs PySpark and Java. The session's time zone is not UTC.
 """
 
 import os
@@ -16,9 +15,12 @@ import pandas as pd
 from pyspark.sql import SparkSession
 
 import rulekit as rk
+from rulekit.core.frames import column_of
+from rulekit.core.ragged import Ragged
+from rulekit.table.columns import NumericColumn
 from rulekit.table.date_parts import PARTS, DatePart
-from tests.rules.naive import every_condition
-from tests.sql.naive import rules_of, rules_on
+from rulekit.table.roles import assign_roles
+from rulekit.table.vocabulary import Conditions
 
 STAMPS = pd.to_datetime(
     ["1999-12-31 23:59", "2024-01-05", "2024-01-05 00:30:00.25", "2024-07-07 12:00", None],
@@ -41,15 +43,26 @@ FILES = {
 }
 
 
+def rules_on(table, part=None):
+    """Make a rule for each value of the first column or of its dates' part, and for missing."""
+    column = assign_roles(table, tidy=False).columns[0]
+    column = DatePart.of(column, part).column if part else column
+    if isinstance(column, NumericColumn):
+        values = column.values(column_of(table, column.name))
+        column = replace(column, cuts=tuple(np.unique(values[np.isfinite(values)]).tolist()))
+    tests = Conditions([column.condition([code]) for code in range(column.missing_code + 1)])
+    ifs, thens = (Ragged.from_lists([[i] * n for i in range(len(tests))]) for n in (1, 0))
+    ones = np.ones(len(tests), np.int64)
+    return rk.RuleSet(tests, ifs, thens, ones, ones, ones, 1, ones.astype(np.uint8))
+
+
 def cases(folder):
     """Yield a name, rules, the table that they read, and the table that Spark holds."""
     for name, values in TYPED.items():
         table = pd.DataFrame({"x": values})
-        yield name, (rules := rules_on(table)), table, table
+        yield name, rules_on(table), table, table
         for part in PARTS if name.startswith("times") else ():
-            column = DatePart.of(rules.vocabulary.entries[0].column, part).column
-            column = replace(column, cuts=(1.0, 12.0, 13.0)) if part == "hour" else column
-            yield f"{part} of {name}", rules_of(every_condition(column)), table, table
+            yield f"{part} of {name}", rules_on(table, part), table, table
     table = pd.DataFrame({"x": [0.1, 0.7, 70.35]})
     yield "32-bit floats", rules_on(table), table, table.astype(np.float32)
     for name, cells in FILES.items():
