@@ -12,7 +12,14 @@ from rulekit.table.columns import NumericColumn
 from rulekit.table.date_parts import LABELS, DatePart
 from rulekit.text.dates import ISO
 
-_TIMESTAMP_LITERALS = ("athena", "databricks", "oracle", "presto", "redshift", "snowflake", "trino")
+# A time in UTC. A bare literal takes its column's type, and a column without a zone drops it.
+_INSTANTS = {
+    **dict.fromkeys(["bigquery", "duckdb", "postgres", "redshift"], "'{text}+00:00'"),
+    **dict.fromkeys(["databricks", "spark"], "TIMESTAMP '{text}+00:00'"),
+    **dict.fromkeys(["athena", "oracle", "presto", "trino"], "TIMESTAMP '{text} +00:00'"),
+    "snowflake": "CAST('{text} +00:00' AS TIMESTAMP_TZ)",
+    "tsql": "CAST('{iso}+00:00' AS DATETIMEOFFSET)",
+}
 _STRFTIME = {"weekday": "%w", "month": "%m", "hour": "%H"}
 _POSTGRES_FIELDS = {"d": "DD", "m": "MM", "Y": "YYYY", "y": "YY", "b": "Mon", "B": "Month"}
 _NO_DATES = "Leave the column out, or turn it into a number first."
@@ -24,43 +31,51 @@ def compare_dates(column: NumericColumn, test: str, cut: float, engine: Engine) 
     >>> print(compare_dates(NumericColumn("day", dates=True), "<", 0, Engine("oracle")))
     "day" < TIMESTAMP '1970-01-01 00:00:00'
     """
-    value, storage, dialect = dates(column, engine), storage_of(column), engine.dialect
+    value, dialect = dates(column, engine), engine.dialect
     stamp = pd.Timestamp(math.ceil(cut), unit="us")
     just_after = stamp.microsecond == 1  # which a column of days or seconds could not hold
     if just_after:
         test, stamp = {">=": ">", "<": "<="}[test], stamp.floor("s")
-    text = str(stamp).rstrip("0") if stamp.microsecond else str(stamp)
-    # As text, the shortest form sorts at or before every way to write the same time.
-    shortest = text if just_after else text.removesuffix(":00").removesuffix(" 00:00")
-    is_typed = value == engine.name(column.name)
-    zoned = is_typed and (column.zone is not None or (storage.zoned and not storage.as_text))
-    offset = "+00:00" * zoned
     if dialect == "sqlite":  # DATETIME moves text with a zone to UTC, but drops any fraction
         rest = f"SUBSTR({value}, 20)"
         fraction = f" || CASE WHEN {rest} GLOB '.*[1-9]*' THEN {rest} ELSE '' END"
-        return f"DATETIME({value}){fraction * bool(stamp.microsecond)} {test} '{text}'"
-    if dialect == "mysql" and zoned:
+        return f"DATETIME({value}){fraction * bool(stamp.microsecond)} {test} '{_text(stamp)}'"
+    storage, is_typed = storage_of(column), value == engine.name(column.name)
+    # Text with a zone is read into times without one, which are in UTC.
+    zoned = is_typed and (column.zone is not None or (storage.zoned and not storage.as_text))
+    if zoned and dialect == "mysql":  # it would compare on the clocks of the connection
         return f"UNIX_TIMESTAMP({value}) {test} {stamp.timestamp():.6f}".removesuffix(".000000")
-    if dialect == STANDARD and zoned:  # in the column's own zone, it also serves dates as text
-        bound = f"'{stamp.tz_localize('UTC').tz_convert(column.zone or 'UTC')}'"
-    elif dialect in ("duckdb", "postgres") and is_typed and (zoned or storage.zoned):
-        bound = f"'{text}+00:00'"  # a column without a zone ignores the offset
-    elif dialect in (STANDARD, "mysql"):
-        bound = f"'{shortest}'"
-    elif engine.is_run or dialect in _TIMESTAMP_LITERALS:
-        is_day = engine.is_run and " " not in shortest and not zoned
-        offset = " " * (zoned and not engine.is_run and dialect != "databricks") + offset
-        zone = "TZ" * (zoned and dialect == "redshift")
-        bound = f"'{shortest}'" if is_day else f"TIMESTAMP{zone} '{text}{offset}'"
-        if zoned and dialect == "snowflake":
-            bound = f"CAST('{text}{offset}' AS TIMESTAMP_TZ)"
-    elif dialect == "bigquery":  # a bare literal becomes a DATE, DATETIME or TIMESTAMP as needed
-        bound = f"'{text + offset if zoned else text.removesuffix(' 00:00:00')}'"
-    elif dialect == "tsql":
-        bound = f"CAST('{stamp.isoformat()}{offset}' AS DATETIME{'OFFSET' if zoned else 2})"
-    else:
+    if zoned or (is_typed and storage.zoned and dialect in ("duckdb", "postgres")):
+        return f"{value} {test} {_instant(stamp, column, engine)}"
+    # As text, the shortest form sorts at or before every other way to write the same time.
+    shortest = _text(stamp).removesuffix(":00").removesuffix(" 00:00")
+    if dialect in (STANDARD, "mysql") or (engine.is_run and " " not in shortest):
+        return f"{value} {test} '{_text(stamp) if just_after else shortest}'"
+    return f"{value} {test} {_clock_time(stamp, column, engine)}"
+
+
+def _text(stamp: pd.Timestamp) -> str:
+    return str(stamp).rstrip("0") if stamp.microsecond else str(stamp)
+
+
+def _instant(utc: pd.Timestamp, column: NumericColumn, engine: Engine) -> str:
+    """Write a time with its zone."""
+    if engine.dialect == STANDARD:  # in the column's own zone, it also serves dates held as text
+        return f"'{utc.tz_localize('UTC').tz_convert(column.zone or 'UTC')}'"
+    if engine.dialect not in _INSTANTS:
+        engine.refuse(column.name, "holds times with a zone", _NO_DATES)
+    return _INSTANTS[engine.dialect].format(text=_text(utc), iso=utc.isoformat())
+
+
+def _clock_time(stamp: pd.Timestamp, column: NumericColumn, engine: Engine) -> str:
+    """Write a time that has no zone."""
+    if engine.dialect == "bigquery":  # a bare literal becomes a DATE, DATETIME or TIMESTAMP
+        return f"'{_text(stamp).removesuffix(' 00:00:00')}'"
+    if engine.dialect == "tsql":
+        return f"CAST('{stamp.isoformat()}' AS DATETIME2)"
+    if engine.dialect not in _INSTANTS:
         engine.refuse(column.name, "holds dates", _NO_DATES)
-    return f"{value} {test} {bound}"
+    return f"TIMESTAMP '{_text(stamp)}'"
 
 
 def is_one_of(column: NumericColumn, days: Iterable[float], engine: Engine) -> str:

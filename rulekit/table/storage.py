@@ -98,7 +98,7 @@ def converted_storage(storage: Storage, text: Text, kind: str, missing: Iterable
 def missing_words(missing: Iterable[Any]) -> Storage:
     """Describe numbers or dates among which these values stood for missing."""
     words = {word.strip() for word in missing if isinstance(word, str)}
-    words -= set(filter(_NUMBER.fullmatch, words))  # codes such as -999
+    words = {word for word in words if not _NUMBER.fullmatch(word)}  # codes such as -999
     usual = {word for word in words if word.lower() in (*BLANKS, *MISSING_WORDS)}
     return Storage("", tuple(sorted(usual)), usual != words, bool(words), whole=True, short=True)
 

@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
+from rulekit.read.grids import ReadOptions
+from rulekit.read.many_files import read_many_tables
 from rulekit.table.date_parts import DatePart
+from rulekit.table.roles import assign_roles
+from rulekit.text.meanings import Style
 from tests.rules.naive import every_condition
 from tests.sql.naive import rules_of, rules_on
 from tests.sql.test_conditions import STAMPS
@@ -38,7 +42,7 @@ def forms(write):
         ["0,7", "12,25", "3"],
         ["2024-01-05", "", "2023-11-30", "n/a"],
         ["2024-01-05", "2023-11-30", "2024-02-01"],
-        list(STAMPS.strftime("%Y-%m-%d %H:%M")),
+        [*STAMPS.strftime("%Y-%m-%d %H:%M"), ""],
         list(STAMPS.strftime("%Y-%m-%dT%H:%M:%S")),
     ],
     ids=str,
@@ -46,11 +50,10 @@ def forms(write):
 def test_one_expression_serves_both(database, forms, cells, tmp_path):
     table, text = forms(cells)
     rules_on(table).save(tmp_path / "rules.json")
-    is_clean_date = cells[0][:5] == "1999-" and "T" not in cells[0]
     for held in (table, text):
         database.load(held)
         for rules in (rules_on(table), rk.load(tmp_path / "rules.json")):
-            database.check(rules, table, stored="text" if is_clean_date and held is text else None)
+            database.check(rules, table)
 
 
 def test_stray_text_counts_as_missing_and_is_not_quoted(database, forms):
@@ -112,10 +115,25 @@ def test_text_with_a_time_zone(database, forms, form):
         database.check(rules, table, [database.dialect])
 
 
-def test_a_file_loaded_with_every_column_as_text(database, forms):
-    table, text = forms(["5", "12", "100", "7.5"])
+@pytest.mark.parametrize("cells", [["5", "12", "100", "7.5"], STAMPS.strftime("%Y-%m-%d %H:%M")])
+def test_a_file_loaded_with_every_column_as_text(database, forms, cells):
+    table, text = forms(cells)
     database.load(text)
     database.check(rules_on(table), table, stored="text")
+
+
+def test_a_folder_of_which_one_file_is_padded(database, write):
+    first, second = (
+        write("work,fee\nown,5\nstate,7\n", "a.csv"),
+        write("work,fee\n own, \n", "b.csv"),
+    )
+    parts = read_many_tables(
+        [str(first), str(second)], ReadOptions("utf-8", None, None, 1), Style()
+    )
+    columns = assign_roles(parts, tidy=False).columns
+    rules = rules_of(column.condition([0]) for column in columns)
+    database.load(pd.DataFrame({"work": ["own", "state", " own"], "fee": ["5", "7", " "]}))
+    database.check(rules, parts.compute())
 
 
 def test_trees_and_mined_rules(database, write):
