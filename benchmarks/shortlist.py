@@ -1,95 +1,169 @@
-"""How well the shortlist holds up, judged on rows that ``analyze()`` never saw."""
+"""How good the shortlist is on rows that ``analyze()`` never saw, and how much noise gets in."""
 
 import warnings
-from itertools import combinations
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from harness import arguments, judge
+from peers import BUDGETS, cached, cases_found, one_hot, peer_figures, splits
+from public_sets import AMOUNTS, TWO_CLASS_CONFIRMING, TWO_CLASS_TUNING
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.model_selection import KFold
+from sklearn.tree import DecisionTreeRegressor
 
 import rulekit as rk
-from rulekit.interest.basket_size import shuffle_baskets
 
-SPLITS = 5
-SHUFFLES = 40
-UNSEEN = 0.3
-WEKA_CREDIT = "/usr/share/doc/weka/examples/credit-g.arff"  # from Debian's weka package
+SHARES = [f"{share:.0%}" for share in BUDGETS]
+TWO_CLASS = TWO_CLASS_TUNING | TWO_CLASS_CONFIRMING
 
 
-def data_sets(folder):
-    tables = folder / "tables"
-    yield "Adult", rk.read_table(tables / "adult.csv.gz"), "income"
-    yield "bank", rk.read_table(tables / "bank-full.csv.gz"), "y"
-    yield "Telco", rk.read_table(tables / "Telco-Customer-Churn.csv.gz"), "Churn"
-    yield "Titanic", rk.read_table(tables / "titanic.csv"), "Survived"
-    yield "German credit", rk.read_table(WEKA_CREDIT), "class"
-    yield "Groceries", rk.read_baskets(folder / "baskets" / "groceries.csv.gz"), None
+def analyze(X, y, **options):
+    positive = {"positive": True} if y.dtype == bool else {}
+    return rk.analyze(X.assign(outcome=y), "outcome", **positive, **options)
 
 
-def joint_extra_cases(rules, data):
-    """Extra cases of the rows that any of the rules covers, added up over consequents."""
-    counted = rules.evaluate(data)
-    covered = rules.covers(data)
-    swapped = rk.RuleSet(**{**vars(rules), "antecedents": rules.consequents})
-    cases, consequent = swapped.covers(data), rules.consequents.groups()
-    total = 0.0
-    for k in set(consequent):
-        own = np.flatnonzero(consequent == k)
-        flagged = covered[:, own].any(axis=1)
-        total += cases[flagged, own[0]].sum() - flagged.mean() * counted.n_consequent[own[0]]
-    return total
+def scores(shortlist, unseen):
+    """Rank rows by their first step. Those that no step covers come last, in a tie."""
+    return (shortlist.covers(unseen) * np.arange(len(shortlist), 0, -1)).max(axis=1, initial=0)
 
 
-def mean_overlap(rules, data):
-    rows = rules.covers(data).T
-    overlaps = [(a & b).sum() / max((a | b).sum(), 1) for a, b in combinations(rows, 2)]
-    return np.mean(overlaps) if overlaps else np.nan
+def one_split(X, y, unseen, answers):
+    """Cases found in exactly each share: a shortfall is filled, or an excess cut, at random."""
+    ladder = scores(analyze(X, y).shortlist, unseen)
+    figures = {
+        ("ladder", name): cases_found(answers, ladder, share)
+        for name, share in zip(SHARES, BUDGETS, strict=True)
+    }
+    figures["extra", "all"] = (answers[ladder > 0] - answers.mean()).sum() / answers.sum()
+    for name, share in zip(SHARES, BUDGETS, strict=True):
+        shortlist = analyze(X, y, budget=share).shortlist
+        figures["budget", name] = cases_found(answers, scores(shortlist, unseen), share)
+        figures["used", name] = shortlist.covers(X).any(axis=1).mean() / share
+    return figures
 
 
-def one_split(data, target, seed):
-    order = np.random.default_rng(seed).permutation(len(data))
-    unseen, seen = (data.take(part) for part in np.split(order, [int(UNSEEN * len(data))]))
-    analysis = rk.analyze(seen, target, seed=seed)
-    shortlist = analysis.shortlist
-    rivals = analysis.rules if target is None else analysis.rules[analysis.tradeoff().positions]
-    before, after = (rules.measure("lift") - 1 for rules in (shortlist, shortlist.evaluate(unseen)))
-    lists = shortlist, rivals.rank("lift")[:10], rivals.rank("leverage")[:10]
-    kept = np.nanmean(after) / np.mean(before) if len(shortlist) else np.nan
-    extra = [joint_extra_cases(rules, unseen) for rules in lists]
-    return len(shortlist), mean_overlap(shortlist, unseen), kept, *extra
+def cases(tables, folder):
+    rows = {}
+    for name, load in tables.items():
+        X, y = load(folder)
+        ours = pd.DataFrame([one_split(*split) for split in splits(X, y)]).mean()
+        peers = {(p, s): peer_figures(p, X, y)[s] for p in ("tree", "boosting") for s in SHARES}
+        rows[name] = {**ours, **peers}
+    frame = pd.DataFrame(rows).T.sort_index(axis=1, level=0, sort_remaining=False)
+    frame.loc["mean"] = frame.mean()
+    print(frame.round(3).to_string())
+    mean = frame.loc["mean"].groupby(level=0).mean()
+    judge("with a budget, cases over the 11-leaf tree's", mean.budget / mean.tree, at_least=1)
+    judge("with a budget, cases over boosting's", mean.budget / mean.boosting, at_least=0.9)
+    judge("the ladder's cases over the tree's", mean.ladder / mean.tree, at_least=0.95)
+    judge("most of a budget that was used", frame["used"].max(axis=None), at_most=1)
 
 
-def holding_up(folder):
-    print(
-        "set             rules  overlap  lift kept   extra cases: shortlist, by lift, by leverage"
-    )
-    results = []
-    for name, data, target in data_sets(folder):
-        runs = [one_split(data, target, seed) for seed in range(SPLITS)]
-        results.append(np.nanmean(runs, axis=0))
-        print("{:15} {:5.1f} {:8.2f} {:10.2f} {:24.1f} {:8.1f} {:12.1f}".format(name, *results[-1]))
-    _, overlap, kept, ours, by_lift, by_leverage = np.array(results).T
-    judge("mean pairwise overlap", np.nanmean(overlap), at_most=0.2)
-    judge("excess lift kept", kept.mean(), at_least=0.8)
-    judge("extra cases over the top ten by lift", np.mean(ours / by_lift), at_least=2)
-    judge("extra cases over the top ten by leverage", np.mean(ours / by_leverage), at_least=1)
+@cached
+def regressors(X, y, unseen):
+    X, unseen = one_hot(X, unseen)
+    tree = DecisionTreeRegressor(max_leaf_nodes=11, random_state=0)
+    models = {"tree": tree, "boosting": HistGradientBoostingRegressor(random_state=0)}
+    return {name: model.fit(X, y).predict(unseen) for name, model in models.items()}
+
+
+def excess_found(y, ranking):
+    """The excess in the top tenth, as a share of the most that any tenth holds."""
+    y = y - y.min() + 1
+    return (cases_found(y, ranking, 0.1) - 0.1) / (cases_found(y, y, 0.1) - 0.1)
+
+
+def amounts(folder):
+    rows = {}
+    for name, load in AMOUNTS.items():
+        (X, y), runs = load(folder), []
+        for seen, unseen in KFold(3, shuffle=True, random_state=0).split(X):
+            fit = X.iloc[seen], y.iloc[seen]
+            shortlist = analyze(*fit, budget=0.1, positive="high").shortlist
+            rankings = {
+                "rulekit": scores(shortlist, X.iloc[unseen]),
+                **regressors(*fit, X.iloc[unseen]),
+            }
+            runs.append({who: excess_found(y.iloc[unseen], own) for who, own in rankings.items()})
+        rows[name] = pd.DataFrame(runs).mean()
+    frame = pd.DataFrame(rows).T
+    mean = frame.loc["mean"] = frame.mean()
+    print(frame.round(3).to_string())
+    judge("excess over the 11-leaf tree's", mean.rulekit / mean.tree, at_least=1)
+    judge("excess over boosting's", mean.rulekit / mean.boosting, at_least=0.95)
 
 
 def shuffled(folder):
-    empty = []
-    for name, data, target in data_sets(folder):
-        for seed in range(SHUFFLES):
+    empty = {"classes": [], "log-normal": [], "Pareto": []}
+    for load in TWO_CLASS.values():
+        X, y = load(folder)
+        for seed in range(10):
             random = np.random.default_rng(seed)
-            if target is None:
-                noise = shuffle_baskets(data, random)
-            else:
-                noise = data.assign(**{target: random.permutation(data[target])})
-            empty.append(not len(rk.analyze(noise, target, seed=seed).shortlist))
-        print(f"{name}: the shortlist is empty in {sum(empty[-SHUFFLES:])} of {SHUFFLES} runs")
-    judge("share of shuffled runs with an empty shortlist", np.mean(empty), at_least=0.95)
+            outcomes = (
+                random.permutation(y),
+                random.lognormal(0, 1.5, len(y)),
+                random.pareto(1.2, len(y)),
+            )
+            for runs, outcome in zip(empty.values(), outcomes, strict=True):
+                runs.append(not len(analyze(X, pd.Series(outcome, X.index), seed=seed).shortlist))
+    for kind, runs in empty.items():
+        judge(
+            f"share of {len(runs)} runs on noise ({kind}) with no shortlist",
+            np.mean(runs),
+            at_least=0.95,
+        )
+
+
+def passengers(folder):
+    """Add ten columns of noise, and see how many rules take one up."""
+    texts = {"confirmed": [], "shortlisted": [], "featured": []}
+    for load in TWO_CLASS.values():
+        X, y = load(folder)
+        for seed in range(3):
+            random = np.random.default_rng(seed)
+            noise = {f"noise{k}": random.normal(size=len(X)) for k in range(5)}
+            noise |= {
+                f"noise{k + 5}": random.choice([*"abcdef"][: k + 2], len(X)) for k in range(5)
+            }
+            analysis = analyze(X.assign(**noise), y, seed=seed)
+            rules = analysis.rules.to_frame()
+            texts["confirmed"] += rules["antecedent"][rules["verdict"] != "unconfirmed"].tolist()
+            texts["shortlisted"] += analysis.shortlist.texts()
+            texts["featured"] += analysis.reversals["narrow_antecedent"].tolist()
+    for kind, own in texts.items():
+        share = np.mean(["noise" in text for text in own])
+        judge(
+            f"share of {len(own):,} {kind} rules with noise",
+            share,
+            at_most=0.01 if kind == "confirmed" else 0.02,
+        )
+
+
+def planted(_folder):
+    """Plant a rule with 100 hits among twelve columns, and look for exactly its columns."""
+    for length in (1, 2, 3):
+        exact = []
+        for seed in range(30):
+            random, n = np.random.default_rng(seed), 4000
+            X = pd.DataFrame({f"x{k}": random.random(n).round(3) for k in range(6)})
+            X = X.assign(**{f"c{k}": random.choice([*"abc"], n) for k in range(6)})
+            columns = ["x0", "c0", "x1"][:length]
+            side = (200 / n * 3 ** ("c0" in columns)) ** (1 / (1 + ("x1" in columns)))
+            inside = np.all([X[c] == "a" if c == "c0" else X[c] < side for c in columns], axis=0)
+            y = pd.Series(random.random(n) < np.where(inside, 0.5, 0.1))
+            found = analyze(X, y, seed=seed).shortlist.texts()
+            exact.append(
+                bool(found) and all({c for c in X if c in text} == {*columns} for text in found)
+            )
+        judge(f"rules of {length} conditions that come back exactly", np.mean(exact), at_least=0.9)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    folder, parts = arguments(__doc__, {"holding-up": holding_up, "shuffled": shuffled})
-    for part in parts:
+    halves = {"tuning": TWO_CLASS_TUNING, "confirming": TWO_CLASS_CONFIRMING}
+    parts = {name: partial(cases, tables) for name, tables in halves.items()}
+    parts |= {part.__name__: part for part in (amounts, shuffled, passengers, planted)}
+    folder, chosen = arguments(__doc__, parts)
+    for part in chosen:
         part(folder)

@@ -38,13 +38,13 @@ _HOMES = {
     "Tradeoff": "interest.tradeoff",
     "find_reversals": "interest.reversals",
     "Analysis": "analysis.result",
-    "analyze": "analysis.pipeline",
+    "analyze": "analysis.analyze",
 }
 
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
-    from rulekit.analysis.pipeline import analyze as analyze
+    from rulekit.analysis.analyze import analyze as analyze
     from rulekit.analysis.result import Analysis as Analysis
     from rulekit.baskets.baskets import Baskets as Baskets
     from rulekit.baskets.baskets import as_baskets as as_baskets

@@ -1,30 +1,64 @@
 """Baskets, made ready for the pipeline."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rulekit.analysis.rows import MAX_SAMPLE
 from rulekit.analysis.settings import Settings
-from rulekit.analysis.study import MOST_FOUND, Search
+from rulekit.analysis.study import MOST_FOUND
 from rulekit.baskets.baskets import Baskets
 from rulekit.baskets.one_hot import is_one_hot
 from rulekit.baskets.parts import basket_partitions, in_line_order
 from rulekit.core.errors import RulekitError, TooManyResults, find_name, listed
 from rulekit.core.frames import is_table
 from rulekit.core.partitions import Partitions
-from rulekit.interest.basket_size import SizeStrata, shuffle_baskets
-from rulekit.interest.coverage import Coverage
-from rulekit.interest.holdout import Split, split_rows
-from rulekit.interest.validation import fewest_hits
+from rulekit.core.ragged import Ragged
+from rulekit.core.sampling import sample_positions, split_positions
+from rulekit.interest.basket_size import SizeStrata
+from rulekit.interest.holdout import choose_holdout
+from rulekit.interest.ladder import MOST_STEPS, Antecedent, Shortlist, choose_ladder
+from rulekit.interest.ledger import Ledger
+from rulekit.interest.validation import ALPHA, Evidence
 from rulekit.mining.association import association_rules
 from rulekit.report.findings import Thresholds
+from rulekit.rules.matching import unpack
 from rulekit.rules.ruleset import RuleSet
 
 _USUAL_LENGTH = 4
 # Support is lowered through these shares until there are enough rules to choose from.
 _LADDER = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.003, 0.002, 0.001, 0.0005, 0)
 _ENOUGH_RULES = 5000
+_FOR_TABLES = ("discretizer", "target_bins", "numeric", "categorical", "missing", "weights")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _BasketEvidence(Evidence):
+    baskets: Baskets
+
+    def beats(self, rules: RuleSet, wider: Ragged, among: np.ndarray | None = None) -> np.ndarray:
+        if len(wider.ids):
+            return super().beats(rules, wider, among)
+        rows = self.baskets
+        if among is not None:
+            rows = rows.take(np.flatnonzero(unpack(among, len(rows))))
+        return SizeStrata.of(rules, Partitions([rows])).p_values(np.ones(len(rules), bool))
+
+
+@dataclass(frozen=True)
+class _ItemMoves:
+    item_price: float
+
+    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
+        return []
+
+    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+        return [antecedent[:i] + antecedent[i + 1 :] for i in range(len(antecedent))]
+
+    def price(self, item: Any) -> float:
+        return self.item_price
 
 
 class BasketStudy:
@@ -38,62 +72,71 @@ class BasketStudy:
                 "has a line for each item of each basket, name the two columns with basket= and "
                 "item=."
             )
-        self.settings = settings
+        settings.refuse("to baskets", *_FOR_TABLES, "counts", "group", "time", "rules")
+        if settings.positive is None:
+            settings.refuse("until positive= names an item", "budget")
+        self.settings, self.units, self.timeline = settings, None, None
         self.source = data.source if isinstance(data, Baskets) else None
         self.notices = list(data.notices) if isinstance(data, Baskets) else []
         self.rows = in_line_order(basket_partitions(data, settings.basket, settings.item))
         self.size_counts = self.rows.map(_count_sizes).sum(_add_padded)
         if len(self.size_counts) < 2:
             raise RulekitError("The baskets are empty. Each needs a line that lists its items.")
-        self.wanted: dict[Any, int] | None = None
-        if settings.positive is not None:
-            items = (
-                Partitions(self.rows.parts[:1], self.rows.lazy).map(getattr, "items").gather()[0]
-            )
-            positive = find_name(settings.positive, items, "item")
-            self.wanted = {positive: self.rows.map(_count_item, positive).sum()}
+        lengths = self.rows.map(len).gather()
+        picks = split_positions(sample_positions(sum(lengths), MAX_SAMPLE), lengths)
+        pieces = self.rows.map(Baskets.take, each=picks).gather()
+        sample = Baskets(Ragged.concat(piece.rows for piece in pieces), pieces[0].items)
+        self.ignored = [find_name(name, sample.items, "item") for name in settings.ignore]
+        named = [] if settings.positive is None else [settings.positive]
+        self.wanted = [find_name(name, sample.items, "item") for name in named]
 
-    def split(self) -> Split:
-        sizes = np.array(self.rows.map(len).gather())[:, None]
-        share = self.settings.holdout_share(int(sizes.sum()), int(sizes.sum()))
-        return split_rows(self.rows, _one_stratum, sizes, share, self.settings.seed)
+        strata = np.zeros(len(sample), np.uint8)
+        is_held = choose_holdout(strata, strata == 0, settings.holdout, settings.seed)
+        self.explored = sample.take(np.flatnonzero(~is_held))
+        ledger = _ledger(sample, settings)
+        self.moves = _ItemMoves(math.log(len(sample.items)))
+        outcome_price = self.moves.item_price * (not self.wanted)
+        self.evidence = _BasketEvidence(
+            ledger, is_held, self.moves.price, outcome_price, baskets=sample
+        )
+        is_whole = len(sample) == sum(lengths)
+        self.ledgers = Partitions([ledger]) if is_whole else self.rows.map(_ledger, settings)
 
-    def search(self, sample: Baskets, exploration: Partitions, shuffling: bool) -> Search:
-        settings, positive = self.settings, next(iter(self.wanted or [None]))
+    def search(self) -> tuple[RuleSet, Thresholds]:
+        settings, sample = self.settings, self.explored
         if settings.min_support is None:
-            n_cases = len(sample) if positive is None else _count_item(sample, positive)
-            floor = int(fewest_hits(n_cases))
-            ladder = list(dict.fromkeys(max(math.ceil(s * n_cases), floor) for s in _LADDER))
+            floor = int(np.clip(len(sample) // 10, 2, 10))
+            ladder = list(dict.fromkeys(max(math.ceil(s * len(sample)), floor) for s in _LADDER))
         else:
             # Rounded down, as the threshold is enforced later, on all baskets.
             ladder = [max(int(settings.min_support * len(sample)), 1)]
         longest = settings.max_length or _USUAL_LENGTH
         for length in range(longest, 0, -1)[: 1 if settings.max_length else None]:
-            if found := self._descend(sample, positive, ladder, length):
+            if found := self._descend(ladder, length):
                 rules, min_count = found
-                counts = {"any item" if positive is None else str(positive): min_count}
+                counts = {str(next(iter(self.wanted), "any item")): min_count}
                 thresholds = Thresholds(
                     counts, length, settings.min_support, settings.min_confidence
                 )
-                return Search(rules[rules.measure("lift") > 1], thresholds)
+                return rules[rules.measure("lift") > 1], thresholds
         raise TooManyResults(
             f"More than {MOST_FOUND:,} rules meet these thresholds. "
             "Raise min_support or min_confidence, or lower max_length."
         )
 
-    def _descend(
-        self, sample: Baskets, positive: Any, ladder: list[int], length: int
-    ) -> tuple[RuleSet, int] | None:
+    def _descend(self, ladder: list[int], length: int) -> tuple[RuleSet, int] | None:
         """Return the rules at the first count that gives enough, or the last with not too many."""
         found = None
         for min_count in ladder:
             try:
                 rules = association_rules(
-                    sample,
+                    self.explored,
                     min_count=min_count,
                     min_confidence=self.settings.min_confidence,
                     min_lift=1,
-                    consequent=None if positive is None else [positive],
+                    consequent=self.wanted or None,
+                    antecedent_lacks=self.ignored,
+                    consequent_lacks=self.ignored,
                     max_length=length,
                     max_results=MOST_FOUND,
                 )
@@ -104,31 +147,40 @@ class BasketStudy:
                 break
         return found
 
-    def shuffled(self, sample: Baskets, random: np.random.Generator) -> Baskets:
-        return shuffle_baskets(sample, random)
+    def own_rules(self) -> RuleSet | None:
+        return None
 
-    def evidence(self, rules: RuleSet, sample: Baskets) -> np.ndarray:
-        return SizeStrata.of(rules, Partitions([sample])).evidence
+    def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
+        evidence, allowed = self.evidence, self.settings.allows
+        if self.wanted:
+            return [choose_ladder(rules, self.wanted[0], evidence, self.moves, allowed, budget)]
+        p_values = evidence.test(rules).adjusted
+        options = np.flatnonzero((p_values <= ALPHA) & allowed(evidence.ledger.count(rules)))
+        strata = SizeStrata.of(rules[options], Partitions([self.explored]))
+        chosen, shown = [], set[int]()
+        for position in options[np.argsort(strata.expected - strata.hits, kind="stable")].tolist():
+            items = {*rules.antecedents[position].tolist(), *rules.consequents[position].tolist()}
+            if len(items & shown) < 2 and len(chosen) < MOST_STEPS:
+                chosen.append(position)
+                shown |= items
+        return [Shortlist(rules[chosen], p_values[chosen])]
 
-    def p_values(self, rules: RuleSet, held: Partitions, candidates: np.ndarray) -> np.ndarray:
-        return SizeStrata.of(rules, held).p_values(candidates)
+    def is_past(self, rules: RuleSet) -> np.ndarray:
+        return np.zeros(len(rules), bool)
 
-    def credit(self, rules: RuleSet, sample: Baskets) -> np.ndarray:
-        strata = SizeStrata.of(rules, Partitions([sample]))
-        return np.clip((strata.hits - strata.expected) / rules.measure("extra_cases"), 0, 1)
-
-    def groups(self, rules: RuleSet) -> list[np.ndarray]:
-        return [np.arange(len(rules))]
-
-    def extras(self, rules: RuleSet, coverage: Coverage) -> dict[str, np.ndarray]:
+    def extras(self, rules: RuleSet) -> dict[str, np.ndarray]:
         return {"adjusted_lift": SizeStrata.of(rules, self.rows).adjusted_lift}
 
-    def describe(self, search: Search, split: Split) -> dict[str, Any]:
-        return {"wanted": self.wanted, "basket_sizes": self.size_counts}
+    def describe(self) -> dict[str, Any]:
+        return {"basket_sizes": self.size_counts}
 
 
-def _one_stratum(baskets: Baskets) -> np.ndarray:
-    return np.zeros(len(baskets), np.uint8)
+def _ledger(baskets: Baskets, settings: Settings) -> Ledger:
+    benefits, costs = (
+        None if value is None else np.full(len(baskets), float(value))
+        for value in (settings.benefit, settings.cost)
+    )
+    return Ledger.of_baskets(baskets, benefits=benefits, costs=costs)
 
 
 def _count_sizes(baskets: Baskets) -> np.ndarray:
@@ -140,7 +192,3 @@ def _count_sizes(baskets: Baskets) -> np.ndarray:
 def _add_padded(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     length = max(len(first), len(second))
     return np.pad(first, (0, length - len(first))) + np.pad(second, (0, length - len(second)))
-
-
-def _count_item(baskets: Baskets, item: Any) -> int:
-    return int(np.count_nonzero(baskets.rows.ids == baskets.items.index(item)))

@@ -1,161 +1,131 @@
-"""``analyze()``: the only module that knows the whole pipeline."""
+"""The whole pipeline: search, fold, choose, test, count, conclude."""
 
-from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from rulekit.analysis.baskets import BasketStudy
-from rulekit.analysis.conclusions import conclude, meets_thresholds
+from rulekit.analysis import conclusions
+from rulekit.analysis.periods import by_period
 from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import Study
-from rulekit.analysis.tables import TableStudy
-from rulekit.core.notices import collect_notices, notify, progress, public, watch_progress
-from rulekit.core.partitions import Partitions
-from rulekit.interest import validation
+from rulekit.core.notices import progress
+from rulekit.interest.ledger import count_all
 from rulekit.interest.redundancy import fold
-from rulekit.interest.shortlist import Chooser
-from rulekit.report.findings import Method
-from rulekit.rules.ruleset import RuleSet
-
-_HOLDOUT_COLUMNS = (
-    "n_antecedent",
-    "n_consequent",
-    "n_both",
-    "n_rows",
-    "support",
-    "confidence",
-    "lift",
-)
+from rulekit.interest.validation import UNCONFIRMED, is_confirmed, verdicts
+from rulekit.report.findings import Procedure
+from rulekit.rules.ruleset import ASSOCIATION, RuleSet
 
 
-def analyze(
-    data: Any,
-    target: Hashable | None = None,
-    *,
-    positive: Any = None,
-    benefit: float | None = None,
-    cost: float | None = None,
-    holdout: float | str | None = "auto",
-    seed: int = 0,
-    min_support: float | None = None,
-    min_confidence: float | None = None,
-    max_length: int | None = None,
-    discretizer: Any = None,
-    target_bins: int | Sequence[float] | None = None,
-    ignore: Collection[Hashable] = (),
-    numeric: Collection[Hashable] = (),
-    categorical: Collection[Hashable] = (),
-    basket: Hashable | None = None,
-    item: Hashable | None = None,
-) -> Analysis:
-    """Find the few rules worth acting on, in a table with a ``target`` column or in baskets.
-
-    Parameters
-    ----------
-    data
-        A table, baskets in any form, a Dask DataFrame, or a ``RuleSet`` to rank without testing.
-    positive
-        The class or item of interest. By default the rarer of two classes, or each of several.
-    benefit, cost
-        What a case is worth, and what acting on a row costs. With both, rules are chosen by profit.
-    holdout
-        The share of rows kept for testing. ``"auto"`` is 0.3, or 0 for small data. With 0 or
-        ``None``, a permutation test takes its place.
-    min_support, min_confidence, max_length
-        Thresholds for association rules. Those not given are picked from the data.
-    discretizer
-        How the miner's numeric columns are cut; by default, by guarded ChiMerge.
-    target_bins
-        For a numeric target: a number of equal-frequency classes, or the cuts between them.
-    ignore, numeric, categorical
-        Columns to leave out, or to read as that kind.
-    basket, item
-        The two columns of a long table of baskets.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> table = pd.DataFrame({"age": list(range(20, 70)) * 20})
-    >>> table["claim"] = table["age"].map(lambda age: "yes" if age < 30 else "no")
-    >>> analyze(table, target="claim").shortlist.texts()
-    ['IF age < 30 THEN claim = yes']
-    """
-    settings = Settings(**{name: value for name, value in locals().items() if name != "data"})
-    if isinstance(data, RuleSet):
-        untested = data.with_extras(verdict=np.full(len(data), validation.UNCONFIRMED))
-        return conclude(untested, settings)
-    with collect_notices() as notices:
-        study: Study = BasketStudy(data, settings) if target is None else TableStudy(data, settings)
-        analysis = _run(study, settings)
-    for notice in notices:
-        notify(notice)
-    return replace(analysis, notices=public([*study.notices, *notices]))
-
-
-def _run(study: Study, settings: Settings) -> Analysis:
-    split = study.split()
-
-    # Whatever chooses (cuts, tree, miner, folding, candidates, shortlist) sees no held-out row.
+def run(study: Study, settings: Settings) -> Analysis:
+    """Analyse a table or baskets. Held-out rows suggest no rule and rank none; they only veto."""
+    evidence, ledgers = study.evidence, study.ledgers
     progress("Searching for rules")
-    search = study.search(split.sample, split.exploration, shuffling=split.held is None)
-    folding = fold(search.rules, split.sample)
-    found = folding.kept.rules
-    chooser = Chooser(folding.kept, study.credit(found, split.sample), settings.cost_ratio)
-    groups = study.groups(found)
+    found, thresholds = study.search()
+    folding = fold(found, evidence)
+
+    progress("Choosing the shortlist")
+    n_rows = count_all(found[:0], ledgers).n_rows
+    shortlists = study.shortlists(folding.kept, settings.budget_share(n_rows))
+    rules, positions = _join(folding.kept, [shortlist.steps for shortlist in shortlists])
 
     progress("Testing rules")
-    if split.held is None:
-        tests = _test_by_shuffling(study, found, split.sample, settings.seed)
-    else:
-        tests = _test_on_holdout(study, found, split.held, chooser.candidates(groups))
+    rules = _tested(rules, study)
+    rules = conclusions.with_money(rules, ledgers, study.wanted, settings)
+    rules, place = conclusions.ranked(rules, settings)
 
-    progress("Counting on all rows")
-    rules = replace(found.evaluate(study.rows), origin=study.source)
-    rules = rules.with_extras(verdict=validation.verdicts(rules, tests["p_adjusted"]), **tests)
-    rules = rules.with_extras(**study.extras(rules, folding.kept))
-    eligible = meets_thresholds(rules, settings) & (tests["p_adjusted"] <= validation.ALPHA)
-    picks = [position for group in groups for position in chooser.greedy(group[eligible[group]])]
+    folded = folding.folded[place[folding.folded.extras["under"]] >= 0]
+    folded = folded.with_extras(under=place[folded.extras["under"]])
+    rules = rules.with_extras(n_folded=np.bincount(folded.extras["under"], minlength=len(rules)))
 
-    method = Method(
-        validation="permutation" if split.held is None else "holdout",
-        thresholds=search.thresholds,
-        n_exploration=split.n_exploration,
-        n_searched=len(split.sample),
-        n_held=split.n_held,
-        n_found=folding.n_found,
-        seed=settings.seed,
+    p_values = np.concatenate([shortlist.p_values for shortlist in shortlists])
+    chosen = place[positions]
+    steps = rules[chosen[chosen >= 0]].with_extras(
+        rule=chosen[chosen >= 0], added_p=p_values[chosen >= 0]
     )
-    details = {"method": method, **study.describe(search, split)}
-    return conclude(rules, settings, picks, study.rows, folding.folded, details)
+    steps = conclusions.as_list(steps, ledgers, settings)
+    if settings.budget is not None:  # a search of a sample may have overshot a little
+        steps = steps[steps.extras["cumulative_coverage"] <= settings.budget_share(n_rows) + 1e-12]
+    too_large = any(shortlist.too_large for shortlist in shortlists)
+    reason = conclusions.why_no_shortlist(rules, study.wanted, settings, too_large)
+
+    outcomes = conclusions.list_outcomes(
+        rules, steps.extras["rule"], study.wanted, ledgers, settings
+    )
+    n_held = int(evidence.is_held.sum())
+    return Analysis(
+        rules=rules,
+        shortlist=replace(steps, reason=reason),
+        reversals=conclusions.list_reversals(rules, steps.extras["rule"], outcomes),
+        outcomes=outcomes,
+        folded=folded,
+        periods=study.timeline and by_period(steps, evidence, study.timeline),
+        method=Procedure(
+            thresholds,
+            n_exploration=len(evidence.is_held) - n_held,
+            n_held=n_held,
+            n_found=len(found),
+            seed=settings.seed,
+            sampled=ledgers.parts[0] is not evidence.ledger,
+            time=study.timeline and study.timeline.column.name,
+            grouping=study.units and study.units.description,
+        ),
+        **settings.shown(),
+        **study.describe(),
+    )
 
 
-def _test_on_holdout(
-    study: Study, rules: RuleSet, held_rows: Partitions, candidates: np.ndarray
-) -> dict[str, np.ndarray]:
-    held = rules.evaluate(held_rows)
-    p_values = study.p_values(held, held_rows, candidates)
-    figures = held.to_frame()
-    return {
-        **{f"holdout_{name}": figures[name].to_numpy() for name in _HOLDOUT_COLUMNS},
-        "holdout_p": p_values,
-        "candidate": candidates,
-        "p_adjusted": validation.holm(p_values, validation.holm_weights(candidates)),
-    }
+def rank_only(rules: RuleSet, settings: Settings) -> Analysis:
+    """Analyse rules that came without their data, and so cannot be tested."""
+    extras = {"verdict": np.full(len(rules), UNCONFIRMED)}
+    if settings.benefit is not None:
+        extras["profit"] = settings.benefit * rules.n_both - settings.cost * rules.n_antecedent
+    rules, _ = conclusions.ranked(replace(rules, extras={}).with_extras(**extras), settings)
+    nothing = np.zeros(0, np.int64)
+    outcomes = conclusions.list_outcomes(rules, nothing, [], None, settings)
+    reason = "These rules came without their data, so none could be tested."
+    return Analysis(
+        rules=rules,
+        shortlist=replace(rules[:0].with_extras(rule=nothing), reason=reason),
+        reversals=conclusions.list_reversals(rules, nothing, outcomes),
+        outcomes=outcomes,
+        **settings.shown(),
+    )
 
 
-def _test_by_shuffling(
-    study: Study, rules: RuleSet, sample: Any, seed: int
-) -> dict[str, np.ndarray]:
-    random = np.random.default_rng(seed)
+def _join(rules: RuleSet, others: list[RuleSet]) -> tuple[RuleSet, np.ndarray]:
+    """Add rules after these. Return all, and the position of each of the others."""
+    for more in others:
+        rules = rules.union(replace(more, n_rows=rules.n_rows))
+    rules = replace(
+        rules, source=np.where(rules.source, rules.source, ASSOCIATION).astype(np.uint8)
+    )
 
-    def search_shuffled() -> np.ndarray:
-        rows = study.shuffled(sample, random)
-        with collect_notices(), watch_progress(None):
-            return study.evidence(
-                study.search(rows, Partitions([rows]), shuffling=True).rules, rows
-            )
+    def keys(own: RuleSet) -> list[tuple[frozenset, ...]]:
+        ids = np.array([numbers[entry] for entry in own.vocabulary.entries], np.int32)
+        sides = (side.renamed(ids).tolist() for side in (own.antecedents, own.consequents))
+        return [tuple(map(frozenset, pair)) for pair in zip(*sides, strict=True)]
 
-    return {"p_adjusted": validation.permutation_p(study.evidence(rules, sample), search_shuffled)}
+    numbers = {entry: i for i, entry in enumerate(rules.vocabulary.entries)}
+    place = {key: position for position, key in enumerate(keys(rules))}
+    return rules, np.array([place[key] for more in others for key in keys(more)], np.int64)
+
+
+def _tested(rules: RuleSet, study: Study) -> RuleSet:
+    """Count the rules on all rows, and add their verdicts and their held-out figures."""
+    evidence = study.evidence
+    tests = evidence.test(rules)
+    rules = replace(count_all(rules, study.ledgers), origin=study.source)
+    columns = {"verdict": verdicts(rules, tests, study.is_past(rules))}
+    if evidence.is_held.any():
+        held = evidence.ledger.count(rules, evidence.held)
+        figures = {name: getattr(held, name) for name in ("n_antecedent", "n_consequent", "n_both")}
+        figures["n_rows"] = np.full(len(rules), held.n_rows)
+        names = (
+            ("coverage", "mean", "lift") if rules.direction else ("support", "confidence", "lift")
+        )
+        figures |= {name: held.measure(name) for name in names} | {"p": tests.held_out}
+        columns |= {f"holdout_{name}": values for name, values in figures.items()}
+    rules = rules.with_extras(**columns, p_adjusted=tests.adjusted)
+    of_interest = conclusions.predicts(rules, study.wanted) if study.wanted else True
+    return rules.with_extras(candidate=is_confirmed(rules) & of_interest, **study.extras(rules))

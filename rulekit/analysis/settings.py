@@ -2,66 +2,104 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from rulekit.core.errors import RulekitError, check_number, check_whole
-
-USUAL_HOLDOUT = 0.3
-_ROWS_FOR_HOLDOUT = 500
-_CASES_FOR_HOLDOUT = 50
-_ROWS_FOR_SHUFFLING = 5000  # above this, a hundred searches cost more than they are worth
+from rulekit.rules.ruleset import RuleSet
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Settings:
-    """The arguments of :func:`rulekit.analyze`."""
+    """The arguments of :func:`rulekit.analyze`, with the value that means "not given"."""
 
-    target: Hashable | None
-    positive: Any
-    benefit: float | None
-    cost: float | None
-    holdout: float | str | None
-    seed: int
-    min_support: float | None
-    min_confidence: float | None
-    max_length: int | None
-    discretizer: Any
-    target_bins: int | Sequence[float] | None
-    ignore: Collection[Hashable]
-    numeric: Collection[Hashable]
-    categorical: Collection[Hashable]
-    basket: Hashable | None
-    item: Hashable | None
+    target: Hashable | None = None
+    positive: Any = None
+    budget: float | None = None
+    benefit: Any = None
+    cost: Any = None
+    rules: Any = None
+    group: Any = None
+    time: Any = None
+    counts: Any = None
+    weights: Any = None
+    holdout: Any = "auto"
+    seed: int = 0
+    min_support: float | None = None
+    min_confidence: float | None = None
+    max_length: int | None = None
+    discretizer: Any = None
+    target_bins: int | Sequence[float] | None = None
+    ignore: Collection[Hashable] = ()
+    numeric: Collection[Hashable] = ()
+    categorical: Collection[Hashable] = ()
+    missing: Any = None
+    basket: Any = None
+    item: Hashable | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
-        if (self.benefit is None) != (self.cost is None):
-            raise RulekitError(
-                "Give both benefit (what a case is worth) and cost (of acting on a row), or "
-                "neither."
-            )
-        if self.benefit is not None:
-            check_number("benefit", self.benefit, above=True)
-            check_number("cost", self.cost)
-        if self.holdout not in ("auto", None, False):
+        self._check_money()
+        if np.ndim(self.holdout):
+            self._set("holdout", np.asarray(self.holdout))
+            if self.holdout.dtype != bool or self.holdout.ndim > 1:
+                raise RulekitError("holdout must be a share, or True or False for each row.")
+        elif self.holdout not in ("auto", None, False):
             check_number("holdout", self.holdout, 0, 0.9)
         if self.min_support is not None:
             check_number("min_support", self.min_support, 0, 1, above=True)
         if self.min_confidence is not None:
             check_number("min_confidence", self.min_confidence, 0, 1)
         if self.max_length is not None:
-            object.__setattr__(self, "max_length", check_whole("max_length", self.max_length))
-        object.__setattr__(self, "seed", check_whole("seed", self.seed, 0))
+            self._set("max_length", check_whole("max_length", self.max_length))
+        if self.unit is not None and not (isinstance(self.unit, str) and self.unit.strip()):
+            raise RulekitError(f"unit must be a noun such as 'customers', not {self.unit!r}.")
+        self._set("seed", check_whole("seed", self.seed, 0))
         for name in ("ignore", "numeric", "categorical"):
             names = getattr(self, name)
-            object.__setattr__(self, name, [names] if isinstance(names, str) else list(names or ()))
+            self._set(
+                name, (names,) if isinstance(names, str) else tuple(() if names is None else names)
+            )
 
-    @property
-    def cost_ratio(self) -> float | None:
-        return None if self.cost is None or self.benefit is None else self.cost / self.benefit
+    def _check_money(self) -> None:
+        if self.budget is not None and check_number("budget", self.budget, above=True) >= 1:
+            check_whole("A budget of 1 or more is a number of rows, and", self.budget)
+        if (self.benefit is None) != (self.cost is None) and None in (self.budget, self.benefit):
+            raise RulekitError(
+                "Give both benefit (what a case is worth) and cost (of acting on a row), or "
+                "neither. With a budget, benefit alone is enough."
+            )
+        for name, value in (("benefit", self.benefit), ("cost", self.cost)):
+            if isinstance(value, Real):
+                check_number(name, value, above=name == "benefit")
 
-    def holdout_share(self, n_rows: int, n_cases: int) -> float:
-        """Return the share of rows to hold out; 0 where a permutation test is to take its place."""
-        if self.holdout != "auto":
-            return float(self.holdout or 0)
-        enough = n_rows >= _ROWS_FOR_HOLDOUT and n_cases >= _CASES_FOR_HOLDOUT
-        return USUAL_HOLDOUT if enough or n_rows > _ROWS_FOR_SHUFFLING else 0
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def refuse(self, why: str, *names: str) -> None:
+        """Refuse any of these options that was given, as it would have no effect."""
+        for name in names:
+            value, default = getattr(self, name), getattr(Settings, name)
+            if value is not default and not (type(value) is type(default) and value == default):
+                option = name.replace("_", "-")
+                raise RulekitError(f"{name}= (--{option}) does not apply {why}. Leave it out.")
+
+    def shown(self) -> dict[str, Any]:
+        """Return the settings that a report states. One given row by row is shown by its name."""
+        values = {name: getattr(self, name) for name in ("budget", "benefit", "cost", "unit")}
+        return {name: f"({name})" if np.ndim(value) else value for name, value in values.items()}
+
+    def budget_share(self, n_rows: float) -> float | None:
+        return self.budget if self.budget is None or self.budget < 1 else self.budget / n_rows
+
+    def allows(self, rules: RuleSet) -> np.ndarray:
+        """Mark the rules that meet the user's thresholds."""
+        sizes, _, hits, n_rows = rules.counts
+        meets = rules.antecedents.lengths <= (self.max_length or np.inf)
+        if self.min_support is not None:
+            meets &= (sizes if rules.direction else hits) / n_rows >= self.min_support
+        if self.min_confidence is not None:
+            meets &= hits / np.maximum(sizes, 1e-12) >= self.min_confidence
+        return meets

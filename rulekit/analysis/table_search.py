@@ -1,65 +1,147 @@
-"""Mining a table for each of its classes, within a budget."""
+"""Searching a coded table: the conditions to mine, the mining, and the moves of a ladder."""
 
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
+from scipy.special import xlogy
 
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND
-from rulekit.analysis.target import Target
 from rulekit.core.errors import TooManyResults
+from rulekit.core.kernels import advantage
 from rulekit.core.notices import notify
 from rulekit.core.ragged import Ragged
-from rulekit.interest.redundancy import required_z
-from rulekit.interest.validation import evidence, fewest_hits
+from rulekit.core.sampling import sample_positions
+from rulekit.discretize.binning import Binned
+from rulekit.discretize.coding import Coding
+from rulekit.discretize.groups import Groups
+from rulekit.discretize.rounding import coarseness
+from rulekit.interest._redundancy import MIN_Z
+from rulekit.interest.ladder import Antecedent
+from rulekit.interest.validation import ALPHA, capped, fewest_hits
+from rulekit.mining.amounts import amount_rules
+from rulekit.mining.beam import Beam
 from rulekit.mining.targeted import class_rules
 from rulekit.report.findings import Thresholds
-from rulekit.rules.counts import Counts
-from rulekit.rules.matching import matching_rows
-from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.matching import pack
+from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.coded import CodedTable
 from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions
 
-_TESTABLE_HITS = 30
-_USUAL_LENGTH = 3
-# Words of bitset that one search may AND together, were every triple of conditions frequent.
-_WORK = 2e9
-_WORK_WHEN_SHUFFLING = 1e7
+USUAL_LENGTH = 3
+MOST_VALUES = 4  # in a set of categories that a person can read
+# Words of bitset that the miner may AND together, were every triple of conditions frequent.
+_WORK = 1e8
+_BEST_FOR_AMOUNTS = 200
+# Looking for joint effects takes the square of the columns, times the rows.
+_JOINT_ROWS, _JOINT_COLUMNS, _JOINT_CLASSES, _JOINT_CATEGORIES = 20_000, 100, 8, 4
 
 
-def mine_classes(
-    sample: pd.DataFrame, columns: list[Column], target: Target, settings: Settings, shuffling: bool
+def cut_for_mining(coding: Coding, explored: CodedTable) -> list[Column]:
+    """Give each numeric column ChiMerge's cuts.
+
+    One that has none is tried again within the group of rows where it says most, as two columns
+    can matter only together.
+    """
+    features = list(coding.features)
+    uncut = [
+        j
+        for j, f in enumerate(features[:_JOINT_COLUMNS])
+        if isinstance(f, Binned) and not len(f.cuts)
+    ]
+    few = explored.take(sample_positions(len(explored), _JOINT_ROWS))
+    for j, rows in _telling_groups(few, uncut):
+        binned = features[j]
+        assert isinstance(binned, Binned)
+        counts = few.take(np.flatnonzero(rows)).tally(j, binned.groups.counts.shape[1])[:-1]
+        ranges = np.where(
+            counts.any(axis=1, keepdims=True), binned.groups.ranges, [np.inf, -np.inf]
+        )
+        features[j] = replace(binned, groups=Groups(counts, ranges))
+    return [f.cut_column() if isinstance(f, Binned) else f for f in features]
+
+
+def _telling_groups(table: CodedTable, uncut: list[int]) -> Iterator[tuple[int, np.ndarray]]:
+    """Give each column the group in which a side of one of its quartiles has most cases, if any."""
+    marks = [
+        (j, rows) for j in range(len(table.codes))[:_JOINT_COLUMNS] for rows in _groups(table, j)
+    ]
+    if not (uncut and marks):
+        return
+    owners, groups = np.array([j for j, _ in marks]), np.array([rows for _, rows in marks])
+    is_side, classes = np.isin(owners, uncut), np.argsort(-np.bincount(table.y))[:_JOINT_CLASSES]
+    # Counts of up to _JOINT_ROWS are exact in float32, whatever the order of adding.
+    members = [groups[:, table.y == k].astype(np.float32) for k in range(table.y.max() + 1)]
+    hits = np.array([own[is_side] @ own.T for own in members], float)
+    cases = np.array([own.sum(axis=1) for own in members], float)[:, None]
+    wider = cases.sum(axis=0), cases[classes], cases[classes]
+    z = advantage(hits.sum(axis=0), hits[classes], wider).max(axis=0)
+    z[owners[is_side, None] == owners] = 0
+    needed = math.sqrt(2 * math.log(max(z.size, 1) / ALPHA))
+    for j in uncut:
+        by_group = z[owners[is_side] == j].max(axis=0, initial=0)
+        if by_group.max() > needed:
+            yield j, groups[by_group.argmax()]
+
+
+def _groups(table: CodedTable, j: int) -> Iterator[np.ndarray]:
+    """Mark the rows on either side of each quartile, or those of each common category."""
+    column, codes = table.columns[j], table.codes[j]
+    sizes = np.bincount(codes, minlength=column.missing_code)
+    if not isinstance(column, NumericColumn):
+        yield from (codes == code for code in np.argsort(-sizes, kind="stable")[:_JOINT_CATEGORIES])
+        return
+    below = sizes[: column.missing_code].cumsum()
+    for code in np.unique(np.searchsorted(below, below[-1] * np.array([0.25, 0.5, 0.75]))).tolist():
+        yield codes <= code
+        yield (codes > code) & (codes < column.missing_code)
+
+
+def mine_table(
+    table: CodedTable, columns: Sequence[Column], target: Target, settings: Settings
 ) -> tuple[RuleSet, Thresholds]:
-    """Find rules for every class, with a support threshold of its own for each."""
-    y, classes = target.codes(sample), target.conditions
-    n_cases = np.bincount(y, minlength=len(classes))
+    """Mine every class, each with a least number of hits of its own; or an amount's best rules."""
+    n_rows, n_cases = len(table), np.bincount(table.y, minlength=target.n_classes)
     if settings.min_support is None:
-        min_counts = least_hits(n_cases)
+        # No more than a tenth of a class, so that a small table still shows what it suggests.
+        least = fewest_hits(n_cases / n_rows, table.prices.min(initial=np.inf if columns else 0))
+        least = np.minimum(least, np.maximum(n_cases // 10, 2))
     else:
         # Rounded down, as the threshold is enforced later, on all rows.
-        min_counts = np.full(len(classes), max(int(settings.min_support * len(sample)), 1))
-    work = _WORK_WHEN_SHUFFLING if shuffling else _WORK
-    most = int(np.clip(np.cbrt(6 * work / (len(sample) / 64 + 16)), 60, 300))
-    conditions = _conditions(sample, columns, y, min_counts, most)
+        least = np.full(len(n_cases), max(int(settings.min_support * n_rows), 1))
+    most = int(np.clip(np.cbrt(6 * _WORK / (n_rows / 64 + 16)), 60, 300))
+    conditions = _conditions(table, columns, least * (not target.direction), most)
+    vocabulary, bits = Conditions([*conditions, *target.conditions]), table.bits(conditions)
+    length = settings.max_length or USUAL_LENGTH
+    if target.direction:
+        rules = _mine_amount(vocabulary, bits, table, target, length, int(least.min()))
+    else:
+        bits = np.vstack([bits, *(pack(table.y == k) for k in range(target.n_classes))])
+        rules, length = _mine_classes(vocabulary, bits, n_rows, least, settings)
+    counts = dict(zip(map(str, target.conditions), least.tolist(), strict=False))
+    return rules, Thresholds(counts, length, settings.min_support, settings.min_confidence)
 
-    vocabulary = Conditions([*conditions, *classes])
-    ids = np.arange(len(vocabulary))
-    bits, n_rows = matching_rows(vocabulary, Ragged.singles(ids), sample)
-    length = settings.max_length or _USUAL_LENGTH
+
+def _mine_classes(
+    vocabulary: Conditions, bits: np.ndarray, n_rows: int, least: np.ndarray, settings: Settings
+) -> tuple[RuleSet, int]:
+    classes = np.arange(len(vocabulary))[-len(least) :]
+    length, limit = (
+        settings.max_length or USUAL_LENGTH,
+        MOST_FOUND * (10 if settings.max_length else 1),
+    )
     while True:
         try:
-            rules = class_rules(
-                vocabulary,
-                bits,
-                n_rows,
-                ids[len(conditions) :],
-                min_counts,
-                max_length=length,
-                min_z=required_z(n_rows),
-                max_results=MOST_FOUND * (10 if settings.max_length else 1),
-            )
-            break
+            options = {"max_length": length, "max_results": limit}
+            return class_rules(
+                vocabulary, bits, n_rows, classes, least, min_z=MIN_Z, **options
+            ), length
         except TooManyResults as error:
             if settings.max_length:
                 raise TooManyResults(
@@ -67,42 +149,65 @@ def mine_classes(
                     "Lower max_length, or raise min_support."
                 ) from error
             length -= 1
-    if settings.min_confidence is not None:
-        rules = rules[rules.measure("confidence") >= settings.min_confidence]
-    counts = dict(zip(map(str, classes), min_counts.tolist(), strict=True))
-    return rules, Thresholds(counts, length, settings.min_support, settings.min_confidence)
 
 
-def least_hits(n_cases: np.ndarray) -> np.ndarray:
-    """Pick each class's threshold: 1% of it, but not more than a test needs, or else 0.1%.
-
-    >>> least_hits(np.array([6, 200, 2000, 20_000, 200_000])).tolist()
-    [2, 10, 20, 30, 200]
-    """
-    share = np.maximum(np.minimum(-(-n_cases // 100), _TESTABLE_HITS), n_cases // 1000)
-    return np.maximum(share, fewest_hits(n_cases))
+def _mine_amount(
+    vocabulary: Conditions,
+    bits: np.ndarray,
+    table: CodedTable,
+    target: Target,
+    length: int,
+    least: int,
+) -> RuleSet:
+    """Take the best rules of each length by their excess, as yet without counts."""
+    amounts, conditions = (
+        target.direction * capped(table.amounts),
+        Conditions(vocabulary.entries[:-1]),
+    )
+    lefts = Ragged.concat(
+        amount_rules(
+            conditions,
+            bits,
+            amounts,
+            k=_BEST_FOR_AMOUNTS,
+            max_length=n,
+            min_rows=least,
+            productive=True,
+        )
+        for n in range(1, length + 1)
+    )
+    rights, zeros = Ragged.singles(np.full(len(lefts), len(conditions))), np.zeros(len(lefts))
+    source = np.full(len(lefts), ASSOCIATION, np.uint8)
+    return RuleSet(
+        vocabulary, lefts, rights, zeros, zeros, zeros, 0, source, direction=target.direction
+    )
 
 
 def _conditions(
-    sample: pd.DataFrame, columns: list[Column], y: np.ndarray, min_counts: np.ndarray, most: int
+    table: CodedTable, columns: Sequence[Column], least: np.ndarray, most: int
 ) -> list[Condition]:
     """List the conditions with enough cases of some class; of too many, the most telling."""
-    n_classes, n_rows = len(min_counts), len(sample)
     options: list[tuple[Column, range]] = []
-    tables = [np.zeros((0, n_classes), np.int64)]
-    for column in columns:
-        cells = column.codes(sample[column.name]).astype(np.int64) * n_classes + y
-        table = np.bincount(cells, minlength=(column.missing_code + 2) * n_classes)
-        below = np.cumsum(np.append(np.zeros(n_classes), table).reshape(-1, n_classes), axis=0)
-        runs = np.array([*_runs(column, below), (column.missing_code, column.missing_code + 1)])
+    tables = [np.zeros((0, len(least)))]
+    for j, column in enumerate(columns):
+        end, fine = column.missing_code, table.columns[j]
+        if (
+            isinstance(column, NumericColumn)
+            and end == 1
+            and table.codes[j].max() < fine.missing_code
+        ):
+            continue
+        below = np.vstack([0 * least, table.tally(j, len(least)).cumsum(axis=0)])
+        if isinstance(column, NumericColumn) and isinstance(fine, NumericColumn):
+            below = below[[0, *np.searchsorted(fine.cuts, column.cuts) + 1, -3, -2]]
+        runs = np.array([*_runs(column, below), (end, end + 1)])
         counts = below[runs[:, 1]] - below[runs[:, 0]]
-        useful = (counts >= min_counts).any(axis=1) & (counts.sum(axis=1) < n_rows)
+        useful = (counts >= np.maximum(least, 1)).any(axis=1) & (counts.sum(axis=1) < len(table))
         options += [(column, range(*run)) for run in runs[useful].tolist()]
         tables.append(counts[useful])
     if len(options) > most:
-        hits = np.concatenate(tables)
-        sizes, n_cases = hits.sum(axis=1, keepdims=True), np.bincount(y, minlength=n_classes)
-        telling = evidence(Counts(sizes, n_cases, hits, n_rows))
+        hits, cases = np.concatenate(tables), np.bincount(table.y, minlength=len(least))
+        telling = advantage(hits.sum(axis=1, keepdims=True), hits, (len(table), cases, cases))
         # Each class takes its turn, so that a rare one is not crowded out.
         turn = np.argsort(np.argsort(-telling, axis=0, kind="stable"), axis=0).min(axis=1)
         notify(f"The miner used the {most} most telling of {len(options):,} conditions.")
@@ -127,3 +232,84 @@ def _runs(column: Column, below: np.ndarray) -> list[tuple[int, int]]:
     low, high = below[runs[:, 0]], below[runs[:, 1]]
     peaks = rates(high - low) > np.maximum(rates(high), rates(below[end] - low))
     return runs[(runs[:, 0] == 0) | (runs[:, 1] == end) | peaks.any(axis=1)].tolist()
+
+
+def entropy_removed(counts: np.ndarray) -> float:
+    """Return the share of the classes' entropy that a frequency table's rows remove.
+
+    >>> entropy_removed(np.array([[5.0, 0], [0, 5]]))
+    1.0
+    """
+    cells, rows, classes, n = (
+        xlogy(c, c).sum() for c in (counts, counts.sum(1), counts.sum(0), counts.sum())
+    )
+    return float(1 - (rows - cells) / (n - classes)) if n > classes else 0.0
+
+
+class TableMoves:
+    """See :class:`rulekit.interest.ladder.Moves`. ``hidden`` columns are not searched."""
+
+    def __init__(self, table: CodedTable, max_length: int) -> None:
+        self.table, self.max_length = table, max_length
+        self.roundness: dict[int, np.ndarray] = {}
+
+    @cached_property
+    def beam(self) -> Beam:
+        table = self.table
+        return Beam(table.columns, table.codes, BEAM_PRICE * table.prices, self.max_length)
+
+    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
+        if not self.table.columns:
+            return []
+        found = self.beam.search(
+            gradients, weights, min_weight=5, power=power, scale=1.0 if power < 1 else 0.5
+        )
+        return [rule.conditions for rule in found]
+
+    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+        return [
+            (*antecedent[:i], *changed, *antecedent[i + 1 :])
+            for i, condition in enumerate(antecedent)
+            for changed in [(), *zip(self._changed(condition))]
+        ]
+
+    def price(self, condition: Condition) -> float:
+        ends = [end for end in condition.interval or () if math.isfinite(end)]
+        digits = sum(len(f"{end:e}".split("e")[0].strip("-0.").replace(".", "")) for end in ends)
+        return self.table.price(condition) + DIGIT_PRICE * digits
+
+    def _changed(self, condition: Condition) -> Iterator[Condition]:
+        """Drop a value or an end; move an end to the roundest cut 1, 2, 4 and more places away."""
+        if len(condition.values) > 1:
+            yield from (
+                replace(condition, values=condition.values - {v})
+                for v in sorted(condition.values, key=str)
+            )
+        if condition.interval is None or not self.table.can_match(condition):
+            return
+        j = self.table.positions[condition.name]
+        column = self.table.columns[j]
+        assert isinstance(column, NumericColumn)
+        if j not in self.roundness:
+            self.roundness[j] = coarseness(np.array(column.cuts), column.dates)
+        for side, end in enumerate(condition.interval):
+            if not math.isfinite(end):
+                continue
+            at, ends = column.cuts.index(end), [math.inf * (2 * side - 1)]
+            for step in 2 ** np.arange(8):
+                for band in (
+                    slice(at + step, at + 2 * step),
+                    slice(max(at - 2 * step + 1, 0), max(at - step + 1, 0)),
+                ):
+                    if len(self.roundness[j][band]):
+                        ends.append(column.cuts[band][self.roundness[j][band].argmax()])
+            for moved in ends:
+                low, high = (
+                    (condition.interval[0], moved) if side else (moved, condition.interval[1])
+                )
+                if low < high and (math.isfinite(low) or math.isfinite(high)):
+                    yield replace(condition, interval=(low, high))
+
+
+BEAM_PRICE = 0.6
+DIGIT_PRICE = 2.0

@@ -1,43 +1,51 @@
 """A table with a target, made ready for the pipeline."""
 
+from collections.abc import Hashable
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
-from rulekit.analysis.copies import has_copies, without_copies
-from rulekit.analysis.interactions import cut_within_groups
+from rulekit.analysis.periods import Timeline
+from rulekit.analysis.rows import Accounts, name_columns
 from rulekit.analysis.settings import Settings
-from rulekit.analysis.study import Search
-from rulekit.analysis.table_search import mine_classes
-from rulekit.analysis.target import Target
+from rulekit.analysis.table_search import (
+    MOST_VALUES,
+    USUAL_LENGTH,
+    TableMoves,
+    cut_for_mining,
+    entropy_removed,
+    mine_table,
+)
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import as_frame, is_table
-from rulekit.core.notices import notify, progress
+from rulekit.core.notices import counted, notify
 from rulekit.core.partitions import Partitions, is_dask
-from rulekit.core.ragged import Ragged
+from rulekit.core.ragged import Ragged, number_rows
 from rulekit.core.sampling import sample_positions
-from rulekit.discretize.binning import cut_columns
-from rulekit.interest import validation
-from rulekit.interest.coverage import Coverage
-from rulekit.interest.holdout import Split, split_rows
-from rulekit.interest.sources import closest_overlap
+from rulekit.discretize.binning import Binned, cut_columns
+from rulekit.discretize.coding import Coding, code_table
+from rulekit.discretize.targets import find_target
+from rulekit.interest.holdout import choose_holdout
+from rulekit.interest.ladder import Shortlist, choose_ladder
+from rulekit.interest.ledger import count_all, times
+from rulekit.interest.redundancy import other_source_overlap
+from rulekit.interest.units import Units, find_units, number_units, units_of
+from rulekit.interest.validation import Evidence, capped
 from rulekit.models.overfitting import diagnose
-from rulekit.rules.matching import count_rows
+from rulekit.report.findings import Thresholds
 from rulekit.rules.ruleset import RuleSet
-from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.date_parts import date_parts
 from rulekit.table.labelled import label_rows
 from rulekit.table.parsed import parsed_once
-from rulekit.table.target import Target as Classes
+from rulekit.table.roles import attribute_roles
 from rulekit.table.vocabulary import Conditions
-from rulekit.trees.fit import fit_rows
-from rulekit.trees.gain import column_gains
-from rulekit.trees.settings import TreeSettings
+from rulekit.trees.fit import fit_coded
+from rulekit.trees.settings import FOR_RULES
 
-# The default tree, kept shallow enough for its rules to be read.
-_TREE = TreeSettings(max_depth=6)
 _ROWS_FOR_DIAGNOSIS = 25_000
 _GIVEAWAY = 0.8  # of the target's entropy, removed by one column
 _ROWS_FOR_GIVEAWAY = 50
@@ -47,159 +55,256 @@ class TableStudy:
     """See :class:`rulekit.analysis.study.Study`."""
 
     def __init__(self, data: Any, settings: Settings) -> None:
-        if settings.basket is not None or settings.item is not None or not _may_be_table(data):
+        self.settings = settings
+        table, named = self._interpret(data)
+        target = self.target
+
+        sample, is_whole = self.accounts.sample(table)
+        parsed = parsed_once(sample, [*self.roles.columns, target.column], keep_rest=True)
+        self.frame = self.accounts.with_outcome(parsed)
+        if unknown := len(sample) - len(self.frame):
+            rows = counted(unknown, "row") if is_whole else "the rows"
+            notify(f"Left out {rows} with no {target.name!r}.")
+        y = target.codes(self.frame)
+        self.classes = self._classes_of_interest(np.bincount(y, minlength=target.n_classes))
+        self.wanted = [target.conditions[k] for k in self.classes]
+
+        self.timeline = None
+        if "time" in named:
+            raw = sample[named["time"][0]]
+            self.timeline = Timeline(raw[target.codes(parsed) < target.n_classes])
+        self.units = self._find_units(named, y)
+        is_held = choose_holdout(
+            y,
+            y >= 0 if target.direction else y == self.classes[-2:][0],
+            self.frame[named["holdout"][0]].to_numpy() if "holdout" in named else settings.holdout,
+            settings.seed,
+            self.units,
+            self.timeline and self.timeline.times,
+        )
+        weights = (
+            None if self.units is None or self.units.weights.min() == 1 else self.units.weights
+        )
+        self.coding = self._code(y, is_held, weights)
+        self.coded = replace(self.coding.table, y=y)
+        self.explored = self.coded.take(np.flatnonzero(~is_held))
+        ledger = self.accounts.ledger(self.frame, self.coded)
+        outcome_price = np.log(max(len(target.conditions) / 2, 1))
+        self.evidence = Evidence(
+            ledger,
+            is_held,
+            self.coded.price,
+            outcome_price,
+            weights,
+            target.direction,
+            "time" in named,
+        )
+        self.ledgers = (
+            Partitions([ledger]) if is_whole else Partitions.of(table).map(self.accounts.ledger)
+        )
+
+    def _interpret(self, data: Any) -> tuple[Any, dict[str, list[Hashable]]]:
+        """Decide what each column is: the target, one that an option names, or an attribute."""
+        settings = self.settings
+        if not (is_table(data) or is_dask(data) or isinstance(data, np.ndarray)):
             raise RulekitError(
                 "A target is a column of a table, and this is not one. Read a file with "
                 "read_table(); for baskets, leave the target out and name an item with positive."
             )
+        settings.refuse("to a table with a target", "basket", "item")
         table = data if is_dask(data) else as_frame(data)
         if not is_dask(table) and table.empty:
             raise RulekitError("The table is empty. It needs a header and some rows.")
         attrs = getattr(table, "attrs", {})
         self.source, self.notices = attrs.get("source"), list(attrs.get("notices", ()))
-        self.settings = settings
-        self.target = target = Target.of(
-            table, settings.target, settings.target_bins, settings.categorical
+        kinds = {"numeric": settings.numeric, "categorical": settings.categorical}
+        self.target = find_target(
+            table, settings.target, settings.target_bins, settings.positive, **kinds
         )
-
-        table, self.sizes = target.classified(table)
-        self.totals = self.sizes.sum(axis=0)
-        if np.count_nonzero(self.totals) < 2:
-            raise RulekitError("All rows fall in one bin of the target. Choose other target_bins.")
-        self.wanted = self._classes_of_interest()
-
-        self.roles = target.roles(
+        if self.target.direction:
+            settings.refuse("to an amount", "min_confidence")
+        if self.target.direction < 0:
+            settings.refuse("to low amounts", "benefit", "cost")
+        table, named = name_columns(table, settings)
+        self.accounts = Accounts.of(table, self.target, named, settings)
+        # The time is an attribute too, so that what has changed can be reported as history.
+        others = [name for option in named.keys() - {"time"} for name in named[option]]
+        self.roles = attribute_roles(
             table,
+            [self.target.name, *others],
             ignore=settings.ignore,
-            numeric=settings.numeric,
-            categorical=settings.categorical,
+            missing=settings.missing,
+            **kinds,
         )
-        if not is_dask(table):
-            table = parsed_once(table, [*self.roles.columns, target.column])
-        self.rows = Partitions.of(table)
+        self.time = named.get("time", [None])[0]
+        return table, named
 
-    def _classes_of_interest(self) -> list[int]:
+    def _classes_of_interest(self, totals: np.ndarray) -> list[int]:
+        if np.count_nonzero(totals) < 2:
+            raise RulekitError(
+                "All rows fall in one class of the target. Rules need more than one."
+            )
+        if self.target.direction:
+            return [0]
         if self.settings.positive is not None:
             return [self.target.code_of(self.settings.positive)]
-        if len(self.totals) == 2:
+        if len(totals) == 2:
             # In a tie the later class, which is "yes", 1 or True.
-            return [int(self.totals[1] <= self.totals[0])]
-        return np.argsort(self.totals, kind="stable").tolist()
+            return [int(totals[1] <= totals[0])]
+        self.settings.refuse("to several classes; name one with positive=", "budget")
+        return np.argsort(totals, kind="stable").tolist()
 
-    def split(self) -> Split:
-        split = self._split(self.rows, self.sizes)
-        columns = [self.target.column, *self.roles.columns]
-        if not has_copies(split.sample, columns):
-            return split
-        rows = without_copies(self.rows, columns)
-        sizes = np.array(rows.map(self.target.count).gather())[:, :-1]
-        notify(
-            f"{self.sizes.sum() - sizes.sum():,} rows are copies of others. Copies are no new "
-            f"evidence, so rules were found and tested on the {sizes.sum():,} distinct rows. "
-            "Their figures count all rows."
+    def _find_units(self, named: dict[str, list[Hashable]], y: np.ndarray) -> Units | None:
+        frame, outcome = self.frame, y
+        if self.target.direction:
+            outcome = capped(self.target.amounts(frame))
+        if "group" in named:
+            ids = np.column_stack([number_units(frame[name].to_numpy()) for name in named["group"]])
+            units = units_of(number_rows(ids), outcome, " and ".join(map(str, named["group"])))
+        elif self.settings.group is False or "counts" in named:
+            return None
+        else:
+            values = {
+                c.name: (c.values if isinstance(c, NumericColumn) else c.codes)(frame[c.name])
+                for c in self.roles.columns
+            }
+            ids = {name: frame[name].to_numpy() for name in self.roles.left_out}
+            if (units := find_units(values, ids, outcome)) is None:
+                return None
+            notify(f"{units.description} group= (--group) names another grouping.")
+        return units
+
+    def _code(self, y: np.ndarray, is_held: np.ndarray, weights: np.ndarray | None) -> Coding:
+        """Code all rows, with edges and counts from the exploration rows alone."""
+        columns = list(self.roles.columns)
+        for column in self.roles.columns:
+            for part, raw in date_parts(column, self.frame):
+                self.frame[part.name] = raw
+                columns.append(part)
+        data = label_rows(self.frame, self.target, weights, scaled=False)
+        data = replace(data, parts=data.parts.map(lambda rows: rows.only(~is_held)))
+        cuts = None
+        if (chosen := self.settings.discretizer) is not None:
+            own = [c for c in self.roles.columns if isinstance(c, NumericColumn)]
+            fitted = cut_columns(self.frame, own, chosen, y, times(weights, ~is_held))
+            cuts = {column.name: column.cuts for column in fitted}
+        return code_table(data, columns, cuts=cuts)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The columns as they are cut for the miner."""
+        return cut_for_mining(self.coding, self.explored)
+
+    @cached_property
+    def tree(self) -> Any:
+        return replace(fit_coded(self.coding, self.target).tree(), origin=self.source)
+
+    def search(self) -> tuple[RuleSet, Thresholds]:
+        mined, thresholds = mine_table(self.explored, self.columns, self.target, self.settings)
+        # The tree is counted in evidence, and the miner in rows.
+        nodes = replace(self.tree.node_rules(), n_rows=mined.n_rows)
+        nodes = nodes[nodes.antecedents.lengths <= (self.settings.max_length or np.inf)]
+        amounts = self.evidence.ledger.amounts
+        rules = replace(
+            mined.union(nodes),
+            has_target=True,
+            has_negatives=amounts is not None and amounts.min() < 0,
         )
-        return self._split(rows, sizes)
+        return self.evidence.ledger.count(rules, self.evidence.exploration), thresholds
 
-    def _split(self, rows: Partitions, sizes: np.ndarray) -> Split:
-        n_cases = int(np.sort(sizes.sum(axis=0)[self.wanted])[-2:][0])
-        share = self.settings.holdout_share(int(sizes.sum()), n_cases)
-        return split_rows(rows, self.target.codes, sizes, share, self.settings.seed)
+    def own_rules(self) -> RuleSet | None:
+        return None
 
-    @property
-    def _classes(self) -> Classes:
-        return Classes(self.target.classes, np.array(self.target.classes.categories, object))
+    def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
+        longest = self.settings.max_length or USUAL_LENGTH
+        moves = TableMoves(self.coded, longest)
 
-    def search(self, sample: pd.DataFrame, exploration: Partitions, shuffling: bool) -> Search:
-        target, uncut = self.target, self.roles.columns
-        y = target.codes(sample)
-        columns = cut_columns(sample, uncut, self.settings.discretizer, y)
-        if self.settings.discretizer is None:
-            columns = cut_within_groups(sample, columns, y, shuffling)
-        mined, thresholds = mine_classes(sample, columns, target, self.settings, shuffling)
-        tree = fit_rows(
-            label_rows(exploration.map(target.labelled), target.classes),
-            uncut,
-            self._classes,
-            _TREE,
-        ).tree()
-        leaves = target.on_raw_values(tree.rules_)
-        if leaves.n_rows != len(sample):
-            leaves = leaves.evaluate(sample)
-        return Search(mined.union(leaves), thresholds, tree, columns)
+        def allowed(own: RuleSet) -> np.ndarray:
+            unfit = _has(own, lambda c: len(c.values) > MOST_VALUES or self._has_ended(c))
+            return self.settings.allows(own) & (own.antecedents.lengths <= longest) & ~unfit
 
-    def shuffled(self, sample: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-        name, shuffled = self.target.column.name, sample.copy(deep=False)
-        shuffled[name] = sample[name].array.take(random.permutation(len(sample)))
-        return shuffled
+        return [choose_ladder(rules, k, self.evidence, moves, allowed, budget) for k in self.wanted]
 
-    def evidence(self, rules: RuleSet, sample: pd.DataFrame) -> np.ndarray:
-        return validation.evidence(rules.counts)
+    def is_past(self, rules: RuleSet) -> np.ndarray:
+        return _has(rules, self._has_ended)
 
-    def p_values(self, rules: RuleSet, held: Partitions, candidates: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(rules.measure("fisher_p"), nan=1.0)
+    def _has_ended(self, condition: Condition) -> bool:
+        if condition.name == self.time and condition.values:
+            return True
+        is_time = getattr(condition.column, "dates", False) or condition.name == self.time
+        return is_time and condition.interval is not None and condition.interval[1] < np.inf
 
-    def credit(self, rules: RuleSet, sample: pd.DataFrame) -> np.ndarray:
-        return np.ones(len(rules))
+    def extras(self, rules: RuleSet) -> dict[str, np.ndarray]:
+        return {"other_source_overlap": other_source_overlap(rules, self.evidence)}
 
-    def groups(self, rules: RuleSet) -> list[np.ndarray]:
-        ids = [rules.vocabulary.entries.index(self.target.conditions[k]) for k in self.wanted]
-        return [np.flatnonzero(rules.consequents.ids == i) for i in ids]
-
-    def extras(self, rules: RuleSet, coverage: Coverage) -> dict[str, np.ndarray]:
-        return {"other_source_overlap": closest_overlap(coverage)}
-
-    def describe(self, search: Search, split: Split) -> dict[str, Any]:
-        progress("Cross-validating the tree")
-        target, uncut, seed = self.target, self.roles.columns, self.settings.seed
-        few = split.sample.take(sample_positions(len(split.sample), _ROWS_FOR_DIAGNOSIS, seed))
-        conditions = target.conditions
+    def describe(self) -> dict[str, Any]:
+        rows = np.flatnonzero(~self.evidence.is_held)
+        rows = rows[sample_positions(len(rows), _ROWS_FOR_DIAGNOSIS, self.settings.seed)]
+        columns, seed = self.roles.columns, self.settings.seed
         return {
-            "target": target.column.name,
-            "wanted": {conditions[k]: int(self.totals[k]) for k in self.wanted},
-            "tree": search.tree and replace(search.tree, origin=self.source),
-            "overfitting": diagnose(target.labelled(few), uncut, self._classes, _TREE, seed=seed),
-            "columns": self._column_table(search.columns),
-            "intervals": self._interval_table(search.columns),
-            "giveaways": self._giveaways(few),
+            "target": self.target.name,
+            "tree": self.tree,
+            "diagnose": None
+            if self.target.direction
+            else partial(_diagnose, self.frame, rows, columns, self.target, seed),
+            "columns": self._column_table(),
+            "intervals": self._interval_table(),
+            "giveaways": self._giveaways(),
         }
 
-    def _column_table(self, columns: list[Column]) -> pd.DataFrame:
+    def _column_table(self) -> pd.DataFrame:
         rows = [
             (column.name, "categorical", len(column.categories), None)
             if isinstance(column, CategoricalColumn)
             else (column.name, "date" if column.dates else "numeric", column.missing_code, None)
-            for column in columns
+            for column in self.columns
         ]
         left_out = [(name, "left out", 0, why) for name, why in self.roles.left_out.items()]
         return pd.DataFrame([*rows, *left_out], columns=["column", "role", "n_values", "reason"])
 
-    def _interval_table(self, columns: list[Column]) -> pd.DataFrame:
-        """Count each class in each interval, on all rows."""
-        cut = [column for column in columns if isinstance(column, NumericColumn) and column.cuts]
+    def _interval_table(self) -> pd.DataFrame:
+        """Count each class in each interval, or take its mean, on all rows."""
+        cut = [c for c in self.columns if isinstance(c, NumericColumn) and c.cuts]
         intervals = [c.condition([code]) for c in cut for code in range(c.missing_code + 1)]
         classes = self.target.conditions
-        pairs = np.argwhere(np.ones((len(intervals), len(classes)))) + [0, len(intervals)]
-        counts = count_rows(
-            Conditions([*intervals, *classes]), Ragged.from_padded(pairs), self.rows
+        lefts, rights = np.argwhere(np.ones((len(intervals), len(classes)))).T
+        sides = Ragged.singles(lefts), Ragged.singles(rights + len(intervals))
+        pairs = RuleSet(Conditions([*intervals, *classes]), *sides, lefts, lefts, lefts, 0, lefts)
+        pairs = count_all(pairs, self.ledgers)
+        frame = pd.DataFrame(
+            pairs.n_both.reshape(-1, len(classes)), columns=list(map(str, classes))
         )
-        frame = pd.DataFrame(counts.reshape(-1, len(classes)), columns=list(map(str, classes)))
-        frame.insert(0, "n_rows", frame.sum(axis=1))
+        sizes = pairs.n_antecedent[:: len(classes)]
+        if self.target.direction:
+            frame = pd.DataFrame({"mean": pairs.n_both / np.maximum(sizes, 1e-12)})
+        frame.insert(0, "n_rows", sizes)
         frame.insert(0, "interval", list(map(str, intervals)))
-        frame.insert(
-            0, "column", pd.Series([interval.name for interval in intervals], dtype=object)
-        )
+        frame.insert(0, "column", pd.Series([c.name for c in intervals], dtype=object))
         return frame[frame["n_rows"] > 0].reset_index(drop=True)
 
-    def _giveaways(self, sample: pd.DataFrame) -> dict[Any, float]:
-        if len(sample) < _ROWS_FOR_GIVEAWAY:
+    def _giveaways(self) -> dict[Any, float]:
+        if len(self.explored) < _ROWS_FOR_GIVEAWAY:
             return {}
-        y, columns = self.target.codes(sample), self.roles.columns
-        with np.errstate(all="ignore"):
-            shares = (
-                column_gains(sample, columns, y) * np.log(2) / entr(np.bincount(y) / len(y)).sum()
+        tables = {
+            column.name: feature.interval_counts()
+            if isinstance(feature, Binned)
+            else self.explored.tally(j, self.target.n_classes)
+            for j, (column, feature) in enumerate(
+                zip(self.columns, self.coding.features, strict=True)
             )
-        return {c.name: float(s) for c, s in zip(columns, shares, strict=True) if s >= _GIVEAWAY}
+            if column.missing_code > 1
+            or self.explored.codes[j].max() >= self.coded.columns[j].missing_code
+        }
+        shares = {name: entropy_removed(counts) for name, counts in tables.items()}
+        return {name: share for name, share in shares.items() if share >= _GIVEAWAY}
 
 
-def _may_be_table(data: Any) -> bool:
-    return is_table(data) or is_dask(data) or isinstance(data, np.ndarray)
+def _has(rules: RuleSet, test: Any) -> np.ndarray:
+    """Mark the rules with a condition that passes the test."""
+    lefts = rules.antecedents
+    passes = np.array([test(condition) for condition in rules.vocabulary.entries], bool)
+    return np.bincount(lefts.owners, passes[lefts.ids], len(rules)) > 0
+
+
+def _diagnose(frame: pd.DataFrame, rows: np.ndarray, columns: Any, target: Any, seed: int) -> Any:
+    return diagnose(frame.take(rows), columns, target, FOR_RULES, seed=seed)

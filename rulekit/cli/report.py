@@ -1,6 +1,6 @@
 """``rulekit report``: the whole analysis, from a file to a report."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -26,16 +26,36 @@ def report(
         Option(help="Write all rules: .json (for apply), .sql, .csv, .xlsx or .parquet."),
     ] = None,
     shortlist: Annotated[Path | None, Option(help="Write the shortlist, likewise.")] = None,
-    positive: Annotated[str | None, Option(help="The class or item of interest.")] = None,
-    benefit: Annotated[float | None, Option(help="What a case is worth.")] = None,
-    cost: Annotated[float | None, Option(help="What acting on a row costs.")] = None,
-    holdout: Annotated[
-        float | None, Option(help="Share of rows kept for testing; 0 for a permutation test.")
+    positive: Annotated[
+        str | None, Option(help="The class or item of interest; for an amount, high or low.")
     ] = None,
+    budget: Annotated[
+        float | None, Option(help="The most rows to act on: a share under 1, or a number.")
+    ] = None,
+    benefit: Annotated[
+        str | None, Option(help="What a case is worth: a number or a column.")
+    ] = None,
+    cost: Annotated[str | None, Option(help="What acting on a row costs, likewise.")] = None,
+    own: Annotated[
+        Path | None, Option(help="Your own rules, one a line, to test beside the found ones.")
+    ] = None,
+    group: Annotated[
+        list[str] | None, Option(help="Rows with the same value here belong together. Repeatable.")
+    ] = None,
+    no_group: Annotated[
+        bool, Option("--no-group", help="Every row is independent; look for no grouping.")
+    ] = False,
+    time: Annotated[str | None, Option(help="Hold out the latest rows by this column.")] = None,
+    counts: Annotated[str | None, Option(help="A column: how many rows each stands for.")] = None,
+    weights: Annotated[str | None, Option(help="A column: how much each row matters.")] = None,
+    unit: Annotated[
+        str | None, Option(help="What the report calls the rows: customers, say.")
+    ] = None,
+    holdout: Annotated[float | None, Option(help="The share of rows kept for testing.")] = None,
     seed: Annotated[int, Option(help="Picks the held-out rows.")] = 0,
     min_support: Annotated[float | None, Option(help="A share of all rows, such as 0.01.")] = None,
     min_confidence: Annotated[float | None, Option(help="From 0 to 1.")] = None,
-    max_length: Annotated[int | None, Option(help="The most conditions in a mined rule.")] = None,
+    max_length: Annotated[int | None, Option(help="The most conditions in a rule.")] = None,
     target_bins: options.TargetBins = None,
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
@@ -45,7 +65,7 @@ def report(
 ) -> None:
     """Find the rules worth acting on, test them, and report."""
     with running() as notices:
-        from rulekit.analysis.pipeline import analyze
+        from rulekit.analysis.analyze import analyze
         from rulekit.export.spreadsheets import suffix_of
         from rulekit.report.writing import check_report_path
         from rulekit.rules.ruleset import SUFFIXES
@@ -56,6 +76,8 @@ def report(
             suffix_of(path, SUFFIXES)
         if rules is not None and shortlist is not None and rules.resolve() == shortlist.resolve():
             raise RulekitError("--rules and --shortlist name the same file. Give each its own.")
+        if group and no_group:
+            raise RulekitError("Give --group or --no-group, not both.")
         sql = options.sql_options(dialect, stored, rules, shortlist)
         source = source.recognised() if target is None else source
         data = source.read()
@@ -68,8 +90,15 @@ def report(
             data,
             target,
             positive=positive,
-            benefit=benefit,
-            cost=cost,
+            budget=budget,
+            benefit=_number_or_name(benefit),
+            cost=_number_or_name(cost),
+            rules=own,
+            group=False if no_group else group or None,
+            time=time,
+            counts=counts,
+            weights=weights,
+            unit=unit,
             holdout="auto" if holdout is None else holdout,
             seed=seed,
             min_support=min_support,
@@ -93,3 +122,9 @@ def report(
     print(repr(analysis) if output else analysis.summary())
     for written in filter(None, [*(output or ()), rules, shortlist]):
         say(f"Wrote {written}")
+
+
+def _number_or_name(text: str | None) -> float | str | None:
+    with suppress(TypeError, ValueError):
+        return float(text)  # type: ignore[arg-type]
+    return text

@@ -136,3 +136,18 @@ def meet(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
     """Write the rows in both bitsets to ``out``, as far as ``second`` goes."""
     for word in range(len(second)):
         out[word] = first[word] & second[word]
+
+
+@subroutine
+def advantage(size: Any, total: Any, wider: tuple[Any, Any, Any]) -> Any:
+    """Return the z-score of a rule's hits, were its rows drawn at random from a wider rule's.
+
+    ``wider`` is that rule's rows, hits and squared hits; the last two differ only for an amount.
+    Python calls it with arrays, and kernels with numbers.
+
+    >>> advantage(35, 31, (56, 44, 44)).round(2)
+    np.float64(2.33)
+    """
+    n, mean = wider[0] + 1e-12, wider[1] / (wider[0] + 1e-12)
+    variance = size * (wider[2] / n - mean**2) * (n - size) / np.maximum(n - 1, 1.0)
+    return (total - size * mean) / np.sqrt(np.maximum(variance, 1e-6))

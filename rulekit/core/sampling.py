@@ -69,3 +69,18 @@ def sample_frame(frames: Partitions, size: int) -> tuple[pd.DataFrame, int]:
     picks = split_positions(sample_positions(sum(lengths), size), lengths)
     pieces = frames.map(pd.DataFrame.take, each=picks).gather()
     return pd.concat(pieces, ignore_index=True), sum(lengths)
+
+
+def deal(strata: np.ndarray, seed: int) -> np.ndarray:
+    """Give the rows of each stratum evenly spaced places between 0 and 1, in a random order.
+
+    Any stretch of places then holds the same share of every stratum: a holdout, or a fold.
+
+    >>> sorted(deal(np.array([0, 0, 1]), seed=0).tolist())
+    [0.25, 0.5, 0.75]
+    """
+    order = np.argsort(scramble(np.arange(len(strata)), seed))
+    order = order[np.argsort(strata[order], kind="stable")]
+    sizes, own, places = np.bincount(strata), strata[order], np.empty(len(strata))
+    places[order] = (np.arange(len(order)) - (np.cumsum(sizes) - sizes)[own] + 0.5) / sizes[own]
+    return places

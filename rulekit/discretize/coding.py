@@ -11,7 +11,7 @@ from rulekit.core.frames import column_of
 from rulekit.core.partitions import Partitions
 from rulekit.discretize.binning import Binned, add_each, find_edges
 from rulekit.discretize.groups import Groups, group_rows, numbers_of
-from rulekit.discretize.methods import Local, Method, RoundGrid
+from rulekit.discretize.methods import Local, Method, RoundGrid, methods_for
 from rulekit.table.coded import CodedTable, code_type
 from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
 from rulekit.table.labelled import Labelled, LabelledRows, count_classes
@@ -44,7 +44,7 @@ def code_table(
     """Code every row. Skipped rows are coded too, but have no say in the edges or the counts.
 
     ``methods`` has one for each numeric column. Without them, the edges are a fine grid of round
-    numbers that can be printed as they are, and ``cuts`` adds others to it.
+    numbers that can be printed as they are, but for the columns that have ``cuts``.
 
     >>> import pandas as pd
     >>> from rulekit.table.labelled import label_rows
@@ -54,16 +54,15 @@ def code_table(
     """
     numeric = [column for column in columns if isinstance(column, NumericColumn)]
     on_grid = methods is None
-    methods = [RoundGrid()] * len(numeric) if methods is None else methods
+    methods = (
+        methods_for(cuts, [c.name for c in numeric], RoundGrid()) if methods is None else methods
+    )
     if data.parts.lazy and any(isinstance(method, Local) for method in methods):
         raise RulekitError(
             "Local discretization needs the data in memory. Call compute() on the frame, or "
             "choose another discretizer."
         )
-    edges = [
-        np.union1d(own, cuts[column.name]) if cuts and column.name in cuts else own
-        for column, own in zip(numeric, find_edges(data, numeric, methods), strict=True)
-    ]
+    edges = find_edges(data, numeric, methods)
     fine = (replace(c, cuts=tuple(own.tolist())) for c, own in zip(numeric, edges, strict=True))
     coded_columns = [next(fine) if isinstance(c, NumericColumn) else c for c in columns]
     coded = data.parts.map(_code_and_count, coded_columns, data.n_classes).persist()

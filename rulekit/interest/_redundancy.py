@@ -2,38 +2,40 @@
 
 import numpy as np
 
-from rulekit.core.kernels import kernel, popcount
+from rulekit.core.kernels import advantage, lean_kernel, popcount
 
+MIN_Z = 1.645  # a condition must raise confidence by more than chance would at the 5% level
+NEAR_DUPLICATE = 0.9  # Jaccard overlap
+# The columns of ``figures``: the rows covered, the three sums of evidence, and two flags.
+ROWS, SIZE, TOTAL, SQUARES, MAY_FOLD, MAY_STAND_FOR = range(6)
 _STRIDE = 16  # words between looks at whether a pair can still be alike
 
 
-@kernel
-def find_host(
-    covered: np.ndarray,
-    sizes: np.ndarray,
-    position: int,
-    hosts: np.ndarray,
-    inside_counts: np.ndarray,
-    min_overlap: float,
-) -> int:
-    """Return the first host that covers nearly the same rows as the rule; or -1.
+@lean_kernel
+def find_alike(covered: np.ndarray, figures: np.ndarray, under: np.ndarray) -> None:
+    """Put each rule under the first kept rule before it that has nearly the same rows.
 
-    A host marked in ``inside_counts`` also serves if it covers all of the rule's rows.
+    A rule that holds all of its rows serves too, unless it beats that rule. ``under`` starts as -1.
     """
-    own, size = covered[position], sizes[position]
-    for k in range(len(hosts)):
-        host = hosts[k]
-        # From shared / (size + host's size - shared) >= min_overlap.
-        spare = size - min_overlap * (size + sizes[host]) / (1 + min_overlap) + 1e-9
-        if size - spare > sizes[host]:
-            spare = -1.0
-        if inside_counts[k] and sizes[host] >= size:
-            spare = max(spare, 0.0)
-        theirs, outside, start = covered[host], 0, 0
-        while start < len(own) and outside <= spare:
-            for word in range(start, min(start + _STRIDE, len(own))):
-                outside += popcount(own[np.uint64(word)] & ~theirs[np.uint64(word)])
-            start += _STRIDE
-        if outside <= spare:
-            return host
-    return -1
+    for rule in range(len(under)):
+        own, size = covered[rule], figures[rule, ROWS]
+        for other in range(rule if figures[rule, MAY_FOLD] else 0):
+            if under[other] >= 0 or not figures[other, MAY_STAND_FOR]:
+                continue
+            theirs = figures[other]
+            # From shared / (size + their size - shared) >= NEAR_DUPLICATE.
+            spare = size - NEAR_DUPLICATE * (size + theirs[ROWS]) / (1 + NEAR_DUPLICATE) + 1e-9
+            if size - spare > theirs[ROWS]:
+                spare = -1.0
+            if spare < 0 and theirs[ROWS] >= size:
+                wider = theirs[SIZE], theirs[TOTAL], theirs[SQUARES]
+                if advantage(figures[rule, SIZE], figures[rule, TOTAL], wider) < MIN_Z:
+                    spare = 0.0
+            outside, start = 0, 0
+            while start < len(own) and outside <= spare:
+                for word in range(start, min(start + _STRIDE, len(own))):
+                    outside += popcount(own[np.uint64(word)] & ~covered[other, np.uint64(word)])
+                start += _STRIDE
+            if outside <= spare:
+                under[rule] = other
+                break

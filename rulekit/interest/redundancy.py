@@ -1,22 +1,20 @@
 """Folding away rules that say nothing that another rule does not."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from rulekit.core.kernels import frozen
-from rulekit.core.ragged import Ragged, firsts, number_rows
-from rulekit.interest._redundancy import find_host
-from rulekit.interest.coverage import Coverage
-from rulekit.interest.tradeoff import frontier
-from rulekit.rules.matching import count_rows
-from rulekit.rules.ruleset import TREE, RuleSet
+from rulekit.core.kernels import advantage, frozen
+from rulekit.core.ragged import Ragged, firsts
+from rulekit.interest._redundancy import MIN_Z, find_alike
+from rulekit.interest.tradeoff import frontier, ranks_within
+from rulekit.interest.validation import Evidence, Sums
+from rulekit.rules.identity import rule_numbers
+from rulekit.rules.matching import count_bits
+from rulekit.rules.ruleset import ASSOCIATION, TREE, RuleSet
 
-MIN_Z = 1.645  # a condition must raise confidence by more than chance would at the 5% level
-NEAR_DUPLICATE = 0.9  # Jaccard overlap
 MOST_RULES = 2000
-_FEW_ROWS = 200  # with fewer, hardly a condition could pass MIN_Z, so any gain counts
+COUNTERPART = 0.5  # the Jaccard overlap from which a tree's rule and a mined one are the same find
 _LEADERS = 20
 
 SIMPLER, ALIKE, MIRRORED = "no better than a simpler rule", "nearly the same rows", "mirrored"
@@ -24,97 +22,72 @@ SIMPLER, ALIKE, MIRRORED = "no better than a simpler rule", "nearly the same row
 
 @dataclass(frozen=True, eq=False)
 class Folding:
-    kept: Coverage
-    folded: RuleSet  # with `under`, a position in kept.rules, and `why`
-    n_found: int
+    kept: RuleSet
+    folded: RuleSet  # with `under`, a position in `kept`, and `why`
 
 
-def required_z(n_rows: float) -> float:
-    """Return the z-score by which a rule must beat its simpler versions.
-
-    >>> required_z(5000)
-    1.645
-    """
-    return MIN_Z if n_rows >= _FEW_ROWS else 1e-9
-
-
-def advantage(hits: Any, size: Any, wider_hits: Any, wider_size: Any) -> np.ndarray:
-    """Return the z-score of a rule's hits, were its rows drawn at random from a wider rule's.
-
-    >>> advantage(np.array([31.0]), 35, 44, 56).round(2).tolist()
-    [2.33]
-    """
-    with np.errstate(all="ignore"):
-        rate = wider_hits / wider_size
-        variance = size * rate * (1 - rate) * (wider_size - size) / (wider_size - 1)
-        return np.where(variance > 0, (hits - size * rate) / np.sqrt(variance), 0.0)
-
-
-def fold(rules: RuleSet, rows: Any) -> Folding:
+def fold(rules: RuleSet, evidence: Evidence) -> Folding:
     """Keep the rules that stand on their own, and say under which each other one belongs.
 
-    ``rules`` must have been counted on ``rows``. A tree's leaves are always kept.
+    Only the exploration rows are used. A tree's rules are always kept.
 
-    >>> from rulekit import association_rules
-    >>> baskets = [["jam", "tea"]] * 3 + [["tea"], [], []]
-    >>> folding = fold(association_rules(baskets, min_count=1), baskets)
-    >>> folding.kept.rules.texts(), folding.folded.texts(), folding.folded.extras["why"].tolist()
+    >>> import rulekit as rk
+    >>> from rulekit.baskets.baskets import as_baskets
+    >>> from rulekit.interest.ledger import Ledger
+    >>> baskets = as_baskets([["jam", "tea"]] * 6 + [["tea"], [], []] * 2)
+    >>> evidence = Evidence(Ledger.of_baskets(baskets), np.zeros(12, bool), lambda item: 0)
+    >>> folding = fold(rk.association_rules(baskets, min_count=1), evidence)
+    >>> folding.kept.texts(), folding.folded.texts(), folding.folded.extras["why"].tolist()
     (['IF jam THEN tea'], ['IF tea THEN jam'], ['mirrored'])
     """
-    is_leaf = (rules.source & TREE) > 0
-    margin, under = _against_simpler(rules, rows)
+    from_tree = (rules.source & TREE) > 0
+    sums, margin, under = _against_simpler(rules, evidence)
     why = np.full(len(rules), SIMPLER)
-    standing = is_leaf | (margin >= required_z(rules.n_rows))
+    standing = from_tree | (margin >= MIN_Z)
 
-    mirror = _best_of_itemset(rules, np.flatnonzero(standing & ~is_leaf))
+    mirror = _best_of_itemset(rules, np.flatnonzero(standing & ~from_tree))
     under[mirror >= 0], why[mirror >= 0] = mirror[mirror >= 0], MIRRORED
     standing &= mirror < 0
     under[standing] = -1
 
-    pool = _strongest(rules, np.flatnonzero(standing), margin, is_leaf)
-    coverage = Coverage.of(rules[pool], rows)
-    hosts = _hosts(coverage)
-    under[pool[hosts >= 0]], why[pool[hosts >= 0]] = pool[hosts[hosts >= 0]], ALIKE
+    pool = _strongest(rules, np.flatnonzero(standing), margin, from_tree)
+    alike = _alike(rules[pool], sums.take(pool), evidence)
+    under[pool[alike >= 0]], why[pool[alike >= 0]] = pool[alike[alike >= 0]], ALIKE
 
-    kept = np.flatnonzero(hosts < 0)
-    place = _final_places(under, pool[kept])
+    kept = pool[alike < 0]
+    place = _final_places(under, kept)
     folded = np.flatnonzero((place >= 0) & (under >= 0))
-    return Folding(
-        coverage.take(kept),
-        rules[folded].with_extras(under=place[folded], why=why[folded]),
-        len(rules),
-    )
+    return Folding(rules[kept], rules[folded].with_extras(under=place[folded], why=why[folded]))
 
 
-def _against_simpler(rules: RuleSet, rows: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Give each rule its least advantage over a version with one condition fewer.
+def _against_simpler(rules: RuleSet, evidence: Evidence) -> tuple[Sums, np.ndarray, np.ndarray]:
+    """Give each rule its sums, and its least advantage over a version with one condition fewer.
 
     Also give the position of the closest such version that is among the rules, or -1.
     """
     owners = rules.antecedents.owners
     lefts = Ragged.concat([rules.antecedents, rules.antecedents.dropping_one()])
     rights = Ragged.concat([rules.consequents, rules.consequents.take(owners)])
-    same = number_rows(np.c_[lefts.groups(), rights.groups()])
-    # Rules are distinct and come first, so a group below len(rules) is that rule.
-    unknown = firsts(same)[len(rules) :]
-    lefts, rights = lefts.take(unknown), rights.take(unknown)
-    lists = Ragged.concat([lefts.joined(rights), lefts])
-    hits, sizes = count_rows(rules.vocabulary, lists, rows).reshape(2, -1)
-    hits, sizes = np.append(rules.n_both, hits), np.append(rules.n_antecedent, sizes)
-    simpler = same[len(rules) :]
-    scores = advantage(hits[owners], sizes[owners], hits[simpler], sizes[simpler])
+    # Rules are distinct and come first, so a number below len(rules) is that rule.
+    same = rule_numbers(lefts, rights)
+    distinct, simpler = firsts(same), same[len(rules) :]
+    sums = evidence.sums(
+        rules.vocabulary, lefts.take(distinct), rights.take(distinct), evidence.exploration
+    )
+    scores = advantage(sums.size[owners], sums.total[owners], sums.take(simpler))
     margin, under = np.full(len(rules), np.inf), np.full(len(rules), -1)
     np.minimum.at(margin, owners, scores)
-    unbeaten = np.flatnonzero((simpler < len(rules)) & (scores < required_z(rules.n_rows)))
+    unbeaten = np.flatnonzero((simpler < len(rules)) & (scores < MIN_Z))
     unbeaten = unbeaten[np.argsort(scores[unbeaten], kind="stable")]
     folded, closest = np.unique(owners[unbeaten], return_index=True)
     under[folded] = simpler[unbeaten[closest]]
-    return margin, under
+    return sums, margin, under
 
 
 def _best_of_itemset(rules: RuleSet, positions: np.ndarray) -> np.ndarray:
     """Point each rule at a more confident one made of the same items, or at -1."""
-    positions = positions[rules[positions].order("confidence")]
+    sizes, _, hits, _ = rules[positions].counts
+    positions = positions[np.lexsort((-hits, -hits / sizes))]
     itemset = rules.antecedents.take(positions).joined(rules.consequents.take(positions)).groups()
     best = np.full(len(rules), -1)
     best[positions] = positions[firsts(itemset)][itemset]
@@ -122,7 +95,7 @@ def _best_of_itemset(rules: RuleSet, positions: np.ndarray) -> np.ndarray:
 
 
 def _strongest(
-    rules: RuleSet, positions: np.ndarray, margin: np.ndarray, is_leaf: np.ndarray
+    rules: RuleSet, positions: np.ndarray, margin: np.ndarray, from_tree: np.ndarray
 ) -> np.ndarray:
     """Thin a crowd of rules to about MOST_RULES, shared among the consequents.
 
@@ -135,7 +108,7 @@ def _strongest(
     consequent = crowd.consequents.groups()
     clearest = ranks_within(consequent, np.argsort(-margin[positions], kind="stable"))
     turn = np.minimum(clearest, 2 * ranks_within(consequent, crowd.order("lift")))
-    keep = is_leaf[positions]
+    keep = from_tree[positions]
     keep[np.lexsort((-margin[positions], turn))[:MOST_RULES]] = True
     leaders = min(_LEADERS, MOST_RULES // (4 * (consequent.max() + 1)))
     for measure in ("lift", "extra_cases"):
@@ -147,43 +120,42 @@ def _strongest(
     return positions[keep]
 
 
-def ranks_within(groups: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Rank from 1 within each group, following ``order``.
-
-    >>> ranks_within(np.array([0, 1, 0]), np.array([2, 1, 0])).tolist()
-    [2, 1, 1]
-    """
-    order = order[np.argsort(groups[order], kind="stable")]
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(1, len(order) + 1) - np.searchsorted(groups[order], groups[order])
-    return ranks
-
-
-def _hosts(coverage: Coverage) -> np.ndarray:
+def _alike(rules: RuleSet, sums: Sums, evidence: Evidence) -> np.ndarray:
     """Point each rule at a kept one, no longer than itself, that covers much the same rows."""
-    rules = coverage.rules
-    sizes, _, hits, n_rows = rules.counts
-    covered, sizes = frozen(coverage.covered), frozen(sizes)
-    hosts = np.full(len(rules), -1)
-    kept: dict[int, list[int]] = {}
-    # Leaves host nothing, so that the miner's own finds stay apart from the tree's.
-    for position in np.lexsort((-rules.measure("extra_cases"), rules.antecedents.lengths)).tolist():
-        earlier = kept.setdefault(coverage.consequent[position], [])
-        if not rules.source[position] & TREE:
-            others = np.array(earlier, np.int64)
-            beats = advantage(hits[position], sizes[position], hits[others], sizes[others])
-            unbeaten = beats < required_z(n_rows)
-            hosts[position] = find_host(covered, sizes, position, others, unbeaten, NEAR_DUPLICATE)
-        if hosts[position] < 0 and rules.source[position] != TREE:
-            earlier.append(position)
-    return hosts
+    consequent, under = rules.consequents.groups(), np.full(len(rules), -1)
+    order = np.lexsort((-np.abs(rules.counts.excess), rules.antecedents.lengths, consequent))
+    covered = evidence.ledger.covered(rules.vocabulary, rules.antecedents.take(order))
+    covered &= evidence.exploration
+    # A rule of the tree alone stands for no other, so that the miner's own finds stay apart.
+    figures = np.column_stack([*sums, rules.source & TREE == 0, rules.source != TREE])[order]
+    figures = np.column_stack([np.bitwise_count(covered).sum(axis=1), figures])
+    starts = np.flatnonzero(np.diff(consequent[order], prepend=-1, append=-1)).tolist()
+    for run in map(slice, starts, starts[1:]):
+        found = np.full(run.stop - run.start, -1)
+        find_alike(frozen(covered[run]), frozen(figures[run]), found)
+        under[order[run]] = np.where(found < 0, -1, order[run][found])
+    return under
 
 
 def _final_places(under: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Follow each rule's chain of hosts to a kept rule; -1 where the chain ends elsewhere."""
+    """Follow each rule's chain to a kept rule; -1 where the chain ends elsewhere."""
     root = np.where(under < 0, np.arange(len(under)), under)
     while not np.array_equal(root[root], root):
         root = root[root]
     place = np.full(len(under), -1)
     place[kept] = np.arange(len(kept))
     return place[root]
+
+
+def other_source_overlap(rules: RuleSet, evidence: Evidence) -> np.ndarray:
+    """Give each rule its best overlap with a rule of the same consequent from the other source."""
+    covered = evidence.ledger.covered(rules.vocabulary, rules.antecedents)
+    sizes, consequent = np.bitwise_count(covered).sum(axis=1), rules.consequents.groups()
+    closest = np.zeros(len(rules))
+    for node in np.flatnonzero(rules.source & TREE).tolist():
+        mined = np.flatnonzero((consequent == consequent[node]) & (rules.source & ASSOCIATION > 0))
+        shared = count_bits(covered, Ragged.singles(mined), covered[node])
+        overlap = shared / np.maximum(sizes[node] + sizes[mined] - shared, 1)
+        closest[mined] = np.maximum(closest[mined], overlap)
+        closest[node] = overlap.max(initial=0)
+    return closest

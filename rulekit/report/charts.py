@@ -10,9 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from rulekit.interest.redundancy import ranks_within
-from rulekit.interest.tradeoff import Tradeoff
-from rulekit.interest.validation import UNCONFIRMED
+from rulekit.interest.tradeoff import Tradeoff, ranks_within
+from rulekit.interest.validation import is_confirmed
 from rulekit.report.phrases import percent
 from rulekit.rules.ruleset import ASSOCIATION, TREE, RuleSet
 
@@ -120,7 +119,7 @@ def _round_levels(low: float, high: float, most: int) -> list[float]:
 def _points(
     figure: Figure, axes: Axes, rules: RuleSet, shown: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> None:
-    confirmed = rules.extras["verdict"] != UNCONFIRMED
+    confirmed = is_confirmed(rules)
     for source, (label, marker, colour, size) in _SOURCES.items():
         own = shown[rules.source[shown] == source]
         if len(own):

@@ -1,19 +1,19 @@
 """All that an analysis found, in the form that reports read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulekit.interest.tradeoff import Tradeoff
+from rulekit.models.overfitting import Diagnosis
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import JOINER
 from rulekit.table.columns import Condition
-
-if TYPE_CHECKING:
-    from rulekit.models.overfitting import Diagnosis
-    from rulekit.trees.tree import Tree
+from rulekit.trees.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,9 @@ class Outcome:
     """A class or an item that the analysis is about."""
 
     entries: tuple[Any, ...]  # the consequent's conditions or items
-    n_cases: float
+    n_cases: float  # or the sum of an amount
     tradeoff: Tradeoff
+    everyone_profit: float | None = None  # of acting on every row
 
     @classmethod
     def all_of(cls, rules: RuleSet) -> list["Outcome"]:
@@ -41,6 +42,8 @@ class Outcome:
     @property
     def text(self) -> str:
         """The consequent as rules show it."""
+        if direction := self.tradeoff.rules.direction:
+            return f"{self.entries[0].name} is {'high' if direction > 0 else 'low'}"
         return JOINER.join(map(str, self.entries))
 
     @property
@@ -65,14 +68,17 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
-class Method:
-    validation: Literal["holdout", "permutation"]
+class Procedure:
+    """How the rules were found and tested."""
+
     thresholds: Thresholds
     n_exploration: int
-    n_searched: int  # fewer than n_exploration where the search took a sample
-    n_held: int
+    n_held: int  # 0 where no rows were held out
     n_found: int  # before folding
     seed: int
+    sampled: bool = False  # the search and the tests saw only a sample of the rows
+    time: Any = None  # the column whose latest rows were held out
+    grouping: str | None = None  # which rows are not independent, in a sentence
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -81,15 +87,23 @@ class Findings:
     shortlist: RuleSet
     reversals: pd.DataFrame
     outcomes: list[Outcome]  # the most rewarding first
-    method: Method | None = None  # None for rules that came without their data
+    method: Procedure | None = None  # None for rules that came without their data
     target: Any = None  # None for baskets
     folded: RuleSet | None = None  # counted on the rows searched
     notices: list[str] = field(default_factory=list)
-    benefit: float | None = None
-    cost: float | None = None
-    tree: "Tree | None" = None
-    overfitting: "Diagnosis | None" = None
+    budget: float | None = None  # as given: a share, or a number of rows
+    benefit: float | str | None = None  # a number, or a column's name
+    cost: float | str | None = None
+    unit: str | None = None  # the user's word for the rows
+    periods: pd.DataFrame | None = None  # each step of the shortlist in each period
+    tree: Tree | None = None
+    diagnose: Callable[[], Diagnosis] | None = None
     columns: pd.DataFrame | None = None  # column, role, n_values, reason
     intervals: pd.DataFrame | None = None  # column, interval, n_rows and each class's cases
     giveaways: dict[Any, float] = field(default_factory=dict)  # column: entropy that it removes
     basket_sizes: np.ndarray | None = None  # how many baskets there are of each size
+
+    @cached_property
+    def overfitting(self) -> Diagnosis | None:
+        """The tree's cross-validation, which is run when it is first asked for."""
+        return self.diagnose and self.diagnose()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.interest.validation import UNCONFIRMED
+from rulekit.interest.validation import is_confirmed
 from rulekit.report.content import Finding, Number, Table
 from rulekit.report.findings import Findings, Outcome
 from rulekit.table.vocabulary import Items
@@ -129,7 +129,7 @@ class Wording:
 
     @property
     def confirmed(self) -> np.ndarray:
-        return self._cells["verdict"] != UNCONFIRMED
+        return is_confirmed(self.found.rules)
 
     @cached_property
     def dilemmas(self) -> pd.DataFrame:

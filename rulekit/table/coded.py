@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from rulekit.table.columns import Column, Condition, NumericColumn
-from rulekit.table.labelled import no_values
+from rulekit.table.labelled import LabelledRows, no_values
 
 # Neighbouring cuts select nearly the same rows, so the best of all a column's cuts is about as
 # lucky as the best of this many unrelated ones (Miller and Siegmund 1982).
 _DISTINCT_CUTS = 50
+_NO_FRAME = pd.DataFrame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,21 @@ class CodedTable:
     def positions(self) -> dict[Hashable, int]:
         return {column.name: j for j, column in enumerate(self.columns)}
 
+    def tally(self, j: int, n_classes: int) -> np.ndarray:
+        """Count the classes of the rows with each code of a column: codes x classes."""
+        rows = LabelledRows(_NO_FRAME, self.y, self.weights)
+        return rows.tally(self.codes[j], self.columns[j].missing_code + 2, n_classes)
+
+    def can_match(self, condition: Condition) -> bool:
+        """Tell whether the codes say which rows meet a condition, or only the raw cells do."""
+        if condition.name not in self.positions:
+            return False
+        column = self.columns[self.positions[condition.name]]
+        if isinstance(column, NumericColumn):
+            ends = filter(math.isfinite, condition.interval or ())
+            return not condition.values and all(end in column.cuts for end in ends)
+        return condition.column is column
+
     def holds(self, condition: Condition) -> np.ndarray:
         """Mark the rows that meet a condition, whose cuts must be among the table's."""
         j = self.positions[condition.name]
@@ -75,7 +92,8 @@ class CodedTable:
 
     def price(self, condition: Condition) -> float:
         """Price one condition. A second end or a further value is one more choice in its column."""
-        j = self.positions[condition.name]
+        if (j := self.positions.get(condition.name)) is None:
+            return float(self.prices.max(initial=0))
         parts = len(condition.values) + sum(map(math.isfinite, condition.interval or ()))
         further = max(parts - 1, 0) * math.log(max(_choices(self.columns[j]) / 2, 1))
         return self.prices[j] + further + math.log(2) * bool(parts and condition.missing)

@@ -1,5 +1,6 @@
 """The weekday, month and hour of a date, as columns of their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -57,3 +58,17 @@ class DatePart:
 
     def __str__(self) -> str:
         return f"{self.part}({self.source})"
+
+
+def date_parts(column: Column, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
+    """Give the parts of a date that vary, each with its values. Months need most of a year.
+
+    >>> days = pd.DataFrame({"sold": pd.date_range("2024-01-01", periods=30)})
+    >>> [str(part.name) for part, _ in date_parts(NumericColumn("sold", dates=True), days)]
+    ['weekday(sold)']
+    """
+    if isinstance(column, NumericColumn) and column.dates:
+        for name in (DatePart.of(column, part) for part in PARTS):
+            raw = name.derive(frame)
+            if raw.nunique() > (9 if name.part == "month" else 1):
+                yield name.column, raw

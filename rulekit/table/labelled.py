@@ -67,12 +67,19 @@ class Labelled:
 
 
 def label_rows(
-    data: Any, y: Any = None, weights: Any = None, n_classes: int = 0, *, effective: bool = False
+    data: Any,
+    y: Any = None,
+    weights: Any = None,
+    n_classes: int = 0,
+    *,
+    effective: bool = False,
+    scaled: bool = True,
 ) -> Labelled:
     """Pair a frame, or partitions of one, with ``y``: class codes, a target in it, or None.
 
     Codes from ``n_classes`` up, if that is given, mark rows without a class. With ``effective``,
     weights add no evidence: they are scaled to sum to Kish's effective number of rows.
+    Weights that are not to be ``scaled`` already say how much evidence each row is.
 
     >>> label_rows(pd.DataFrame({"x": [1, 2]}), np.array([0, 2])).n_classes
     3
@@ -88,8 +95,8 @@ def label_rows(
     lengths = frames.map(len).gather()
     given = as_weights(weights, sum(lengths))
     whole = given is None or (given.dtype.kind == "i" and not effective)
-    scaled, unit = (np.empty(0), 1.0) if given is None else _summable(given, effective)
-    parts = frames.map(_rows, y, n_classes, frozen(scaled))
+    summable, unit = (np.empty(0), 1.0) if given is None else _summable(given, effective, scaled)
+    parts = frames.map(_rows, y, n_classes, frozen(summable))
     return Labelled(parts, lengths, n_classes, Scale(unit, whole))
 
 
@@ -104,13 +111,13 @@ def unlabelled(frame: pd.DataFrame) -> LabelledRows:
     return LabelledRows(frame, np.full(len(frame), SKIPPED, np.uint8), np.empty(0))
 
 
-def _summable(weights: np.ndarray, effective: bool) -> tuple[np.ndarray, float]:
+def _summable(weights: np.ndarray, effective: bool, scaled: bool) -> tuple[np.ndarray, float]:
     """Round weights to a power of two at which every sum is exact, in whatever order it is taken.
 
     Tests of significance read a weight as a number of rows, so weights that average less than
     one (boosting makes them sum to one) are first scaled up to that average.
     """
-    unit = min(1.0, float(weights[weights > 0].mean())) if len(weights) else 1.0
+    unit = min(1.0, float(weights[weights > 0].mean())) if len(weights) and scaled else 1.0
     if effective and len(weights):
         unit = float(np.average(weights, weights=weights / weights.max()))
     grain = np.spacing(2 * weights.sum() / unit)

@@ -9,7 +9,9 @@ from rulekit.table.columns import Column
 from rulekit.text.cells import distinct_values, kind_of
 
 
-def parsed_once(frame: pd.DataFrame, columns: Iterable[Column]) -> pd.DataFrame:
+def parsed_once(
+    frame: pd.DataFrame, columns: Iterable[Column], keep_rest: bool = False
+) -> pd.DataFrame:
     """Keep these columns, with text as categoricals: the raw values, but no longer to be hashed.
 
     >>> from rulekit.table.roles import assign_roles
@@ -17,7 +19,7 @@ def parsed_once(frame: pd.DataFrame, columns: Iterable[Column]) -> pd.DataFrame:
     >>> parsed_once(frame, assign_roles(frame).columns).dtypes.astype(str).to_dict()
     {'drink': 'category'}
     """
-    cells = {}
+    cells = {name: raw.array for name, raw in frame.items()} if keep_rest else {}
     for column in columns:
         raw = column_of(frame, column.name)
         cells[column.name] = raw.array

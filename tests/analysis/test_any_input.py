@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
-from rulekit.interest import validation
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -41,16 +40,12 @@ OPTIONS = [
     {"benefit": 10, "cost": 3},
     {"benefit": 1, "cost": 0},
     {"benefit": 1, "cost": 2},
+    {"budget": 0.3},
     {"min_support": 0.2},
     {"min_support": 1},
     {"min_confidence": 1},
     {"min_confidence": 0.6, "max_length": 1},
 ]
-
-
-@pytest.fixture(autouse=True)
-def few_shuffles(monkeypatch):
-    monkeypatch.setattr(validation, "SHUFFLES", 3)
 
 
 def pick(random, options):
@@ -80,13 +75,19 @@ def check(analysis, data, options, folder):
     rules, frame = analysis.rules, analysis.rules.to_frame()
     recounted = rules.evaluate(data)
     assert frame["n_both"].tolist() == recounted.n_both.tolist()
-    if recounted.n_rows == rules.n_rows:  # rows with no target are not counted
-        assert frame["n_antecedent"].tolist() == rules.covers(data).sum(axis=0).tolist()
+    assert frame["n_antecedent"].tolist() == recounted.n_antecedent.tolist()
+    assert recounted.n_rows == rules.n_rows or not len(rules)
     mined = frame[frame["source"] == "association"]
     assert (mined["support"] >= options.get("min_support", 0)).all()
     assert (mined["confidence"] >= options.get("min_confidence", 0)).all()
     shortlist = analysis.shortlist.to_frame()
-    assert (shortlist["verdict"] != "unconfirmed").all() and (shortlist["lift"] > 1).all()
+    assert shortlist["verdict"].isin(["broad", "niche but confirmed"]).all()
+    assert (shortlist["lift"] > 1).all()
+    assert (shortlist["cumulative_coverage"] <= options.get("budget", 1)).all()
+    assert (
+        shortlist["added_cases"].tolist()
+        == analysis.shortlist.together(data)["added_cases"].tolist()
+    )
     for pair in analysis.reversals.itertuples():
         broad, narrow = frame.iloc[pair.broad], frame.iloc[pair.narrow]
         assert broad["consequent"] == narrow["consequent"]
@@ -95,31 +96,33 @@ def check(analysis, data, options, folder):
     analysis.write(folder / "report.html", folder / "report.md")
     for text in (analysis.summary(), (folder / "report.md").read_text(encoding="utf-8")):
         assert not re.search(r"\bnan\b", text)
+    return len(shortlist)
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_any_table(seed, tmp_path):
+def try_table(seed, folder):
     random = np.random.default_rng(seed)
     table, target = any_table(random)
     options = pick(random, OPTIONS) | pick(random, [{}, {}, {}, {"target_bins": 3}])
     before = table.copy()
     try:
-        analysis = rk.analyze(table, target=target, **options)
+        return check(rk.analyze(table, target=target, **options), table, options, folder)
     except rk.RulekitError as error:
         assert re.search("target|class", str(error), re.IGNORECASE)
-    else:
-        check(analysis, table, options, tmp_path)
-    pd.testing.assert_frame_equal(table, before)
+    finally:
+        pd.testing.assert_frame_equal(table, before)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_any_baskets(seed, tmp_path):
+def try_baskets(seed, folder):
     random = np.random.default_rng(seed)
     baskets, items = any_baskets(random)
     options = pick(random, OPTIONS) | pick(random, [{}, {"positive": items[1]}])
     try:
-        analysis = rk.analyze(baskets, **options)
+        return check(rk.analyze(baskets, **options), baskets, options, folder)
     except rk.RulekitError as error:
         assert re.search("empty|item", str(error))
-    else:
-        check(analysis, baskets, options, tmp_path)
+
+
+@pytest.mark.parametrize(("attempt", "runs"), [(try_table, 40), (try_baskets, 16)])
+def test_any_input_and_some_of_it_confirms_rules(attempt, runs, tmp_path):
+    shortlisted = [attempt(seed, tmp_path) for seed in range(runs)]
+    assert sum(map(bool, shortlisted)) >= runs // 8

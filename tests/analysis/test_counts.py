@@ -20,8 +20,9 @@ def rows_meeting(table, text):
         column = table[words[0] if words[0] in table else words[2]]
         if clause.endswith("missing"):
             holds = column.notna() if " not " in clause else column.isna()
-        elif words[1] in ("=", "in"):
-            holds = column.isin(" ".join(words[2:]).strip("{}").split(", "))
+        elif words[1] in ("=", "in", "!=", "not"):
+            holds = column.isin(" ".join(words[2:]).removeprefix("in ").strip("{}").split(", "))
+            holds = holds if words[1] in ("=", "in") else column.notna() & ~holds
         else:
             holds = table.eval(clause)
         rows &= holds | (column.isna() & or_missing)
@@ -47,19 +48,18 @@ def tables(draw):
 
 @settings(max_examples=25)
 @given(tables())
-def test_counts_equal_a_recount_and_leaves_predict_what_the_tree_does(table):
+def test_counts_equal_a_recount_and_the_tree_gives_its_nodes(table):
     analysis = rk.analyze(table, target="y", holdout=0.3)
     frame, covers = analysis.rules.to_frame(), analysis.rules.covers(table)
-    predicted = analysis.tree.predict(table)
-    assert (frame["source"] != "association").sum() == analysis.tree.n_leaves_
+    assert set(analysis.tree.node_rules().texts()) == set(
+        analysis.rules[frame["source"] != "association"].texts()
+    )
     assert not frame.duplicated(["antecedent", "consequent"]).any()
     for position, rule in enumerate(frame.itertuples()):
         covered, cases = rows_meeting(table, rule.antecedent), rows_meeting(table, rule.consequent)
         recount = (covered.sum(), cases.sum(), (covered & cases).sum(), len(table))
         assert (rule.n_antecedent, rule.n_consequent, rule.n_both, rule.n_rows) == recount
         assert (covers[:, position] == covered).all()
-        if rule.source != "association":
-            assert set(predicted[covered]) == {rule.consequent.removeprefix("y = ")}
 
 
 def test_shortlist_totals_equal_a_recount():
@@ -112,7 +112,7 @@ def test_given_thresholds_hold_on_all_rows():
     mined = analysis.rules.to_frame().query("source == 'association'")
     assert len(mined)
     assert (mined["support"] >= 0.05).all() and (mined["confidence"] >= 0.3).all()
-    assert (mined["length"] == 1).all()
+    assert (analysis.rules.antecedents.lengths == 1).all()
 
 
 def test_a_binned_target_gives_rules_that_run_on_the_raw_table():

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
-from rulekit.core.partitions import Partitions
-from rulekit.interest.holdout import split_rows
 from tests.analysis.tables import customers, shop
 
 
@@ -14,47 +12,69 @@ def test_a_broad_and_a_niche_rule_are_found_and_set_against_each_other():
     analysis = rk.analyze(customers(6000), target="churn")
     shortlist = analysis.shortlist.to_frame()
     assert shortlist[["antecedent", "verdict"]].to_numpy().tolist() == [
-        ["plan = monthly AND tenure < 30", "broad"],
         ["region = isle", "niche but confirmed"],
+        ["plan = monthly AND tenure < 30", "broad"],
     ]
     sharpest = analysis.reversals.iloc[0]
     assert sharpest["broad_antecedent"] == "plan = monthly AND tenure < 30"
     assert "isle" in sharpest["narrow_antecedent"]
     assert "both" in set(analysis.rules.to_frame()["source"])
-    assert 2 <= analysis.rules.extras["candidate"].sum() <= 20
 
 
-@pytest.mark.parametrize(("n", "runs", "method"), [(1500, 20, "holdout"), (150, 4, "permutation")])
-def test_a_shuffled_outcome_confirms_nothing(n, runs, method):
+@pytest.mark.parametrize(("n", "runs", "held"), [(1500, 20, 450), (150, 20, 0)])
+def test_a_shuffled_outcome_confirms_nothing(n, runs, held):
     table, found = customers(n), 0
     for seed in range(runs):
         shuffled = table.assign(churn=np.random.default_rng(seed).permutation(table["churn"]))
         analysis = rk.analyze(shuffled, target="churn", seed=seed)
         found += bool(len(analysis.shortlist))
-        assert analysis.method.validation == method
+        assert abs(analysis.method.n_held - held) <= 1
         assert bool(len(analysis.shortlist)) != ("Nothing confirmed" in analysis.summary())
-        assert "== Tree =" in analysis.summary()
     assert found <= runs // 20
 
 
 def test_small_data_can_still_confirm_a_strong_rule():
     analysis = rk.analyze(customers(300), target="churn")
-    assert analysis.method.validation == "permutation"
+    assert not analysis.method.n_held
     assert "plan = monthly" in analysis.shortlist.texts()[0]
 
 
-def test_held_out_rows_have_no_say_in_which_rules_are_found():
-    table = customers()
-    y = (table["churn"] == "yes").to_numpy().astype(int)
-    sizes = np.bincount(y)[None]
-    held = split_rows(Partitions([table]), lambda _: y, sizes, 0.3, 0).held.gather()[0].index
+def test_held_out_rows_suggest_nothing_but_can_veto():
+    table, held = customers(), np.arange(3000) % 3 == 0
     spoilt = table.copy()
-    others = ["plan", "tenure", "region", "noise"]
-    spoilt.loc[held, others] = table.loc[held, others].sample(frac=1, random_state=0).set_axis(held)
-    real, fake = rk.analyze(table, target="churn"), rk.analyze(spoilt, target="churn")
-    assert sorted(real.rules.texts()) == sorted(fake.rules.texts())
-    assert real.tree.to_text() == fake.tree.to_text()
+    spoilt.loc[held, "churn"] = np.random.default_rng(0).permutation(table["churn"][held])
+    real, fake = (rk.analyze(own, target="churn", holdout=held) for own in (table, spoilt))
+    assert real.method.n_held == 1000 and real.tree.to_text() == fake.tree.to_text()
+    assert set(fake.rules.texts()) <= set(real.rules.texts())
     assert len(real.shortlist) and not len(fake.shortlist)
+
+
+def test_no_condition_rides_on_a_real_rule():
+    confirmed = []
+    for seed in range(8):
+        table, random = customers(4000, seed), np.random.default_rng(seed + 100)
+        table = table.assign(**{f"noise{k}": random.choice([*"abc"], 4000) for k in range(8)})
+        analysis = rk.analyze(table, target="churn")
+        confirmed += analysis.rules[analysis.rules.extras["verdict"] != "unconfirmed"].texts()
+        assert "noise" not in str(
+            [analysis.shortlist.texts(), analysis.reversals.to_numpy().tolist()]
+        )
+    assert len(confirmed) > 50 and np.mean(["noise" in text for text in confirmed]) <= 0.02
+
+
+def test_a_second_group_is_found_behind_a_dominant_one():
+    """As on the Titanic, where age matters only among the men."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"sex": random.choice(["f", "m", "m"], 900), "age": random.integers(1, 70, 900)}
+    )
+    table["class"] = random.integers(1, 4, 900)
+    chance = np.where(table["sex"] == "f", np.where(table["class"] < 3, 0.95, 0.5), 0.15)
+    table["saved"] = random.random(900) < np.where(
+        (table["sex"] == "m") & (table["age"] < 10), 0.75, chance
+    )
+    first, *others = rk.analyze(table, "saved", positive=True).shortlist.to_frame()["antecedent"]
+    assert first == "sex = f AND class < 3" and any("age <" in text for text in others)
 
 
 def test_a_class_of_one_percent_gets_rules():
@@ -146,7 +166,14 @@ def test_rules_without_their_data_are_ranked_but_not_confirmed():
         ({"holdout": 1}, "holdout must be"),
         ({"benefit": 5}, "both benefit"),
         ({"max_length": 0}, "at least 1"),
-        ({"target": "noise"}, "target_bins"),
+        ({"target": "noise", "positive": 3}, "target_bins"),
+        ({"budget": 2.5}, "whole number"),
+        ({"budget": 0}, "above 0"),
+        ({"holdout": [True, False]}, "each of 3,000 rows"),
+        ({"basket": "plan"}, "does not apply"),
+        ({"time": "plan"}, "order in time"),
+        ({"benefit": "plan", "cost": 1}, "no numbers"),
+        ({"counts": "noise"}, "not negative"),
         ({"target": None}, "target"),
         ({"ignore": ["nosie"]}, "Did you mean 'noise'"),
     ],

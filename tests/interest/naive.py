@@ -5,8 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy import stats
 
+from rulekit.baskets.baskets import as_baskets
 from rulekit.core.ragged import Ragged
+from rulekit.interest.ledger import Ledger
+from rulekit.interest.validation import Evidence
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
 from rulekit.table.vocabulary import Items
 
@@ -56,25 +60,14 @@ def frontier(pairs):
     return {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}
 
 
-def holm(p_values, weights):
-    """Adjusted p-values from their definition: the least level at which each is rejected."""
+def evidence_of(baskets, held=False, price=0.0, **numbers):
+    ledger = Ledger.of_baskets(as_baskets(baskets), **numbers)
+    return Evidence(ledger, np.broadcast_to(held, len(baskets)), lambda item: price)
 
-    def rejected(level):
-        left = set(range(len(p_values)))
-        while now := {
-            i for i in left if p_values[i] <= level * weights[i] / sum(weights[j] for j in left)
-        }:
-            left -= now
-        return set(range(len(p_values))) - left
 
-    adjusted = []
-    for i in range(len(p_values)):
-        low, high = 0.0, 1.0
-        for _ in range(40):
-            middle = (low + high) / 2
-            low, high = (low, middle) if i in rejected(middle) else (middle, high)
-        adjusted.append(high)
-    return adjusted
+def fisher(rows, wider, cases):
+    """The chance that as many rows, drawn from the wider set, hold as many cases."""
+    return stats.hypergeom.sf(len(rows & cases) - 1, len(wider), len(wider & cases), len(rows))
 
 
 def strata(baskets, antecedent, consequent):

@@ -1,62 +1,76 @@
-import numpy as np
-import pandas as pd
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
+"""The tests of a rule, against SciPy and against simulation; and the held-out rows."""
 
-from rulekit.core.partitions import Partitions
-from rulekit.interest import holdout, validation
+import numpy as np
+import pytest
+
+import rulekit as rk
+from rulekit.interest import validation
+from rulekit.interest.holdout import choose_holdout
+from rulekit.interest.units import Units
 from tests.interest import naive
 
 
-@given(st.lists(st.tuples(st.floats(1e-6, 1), st.floats(0.01, 1)), min_size=1, max_size=6))
-def test_weighted_holm_follows_its_definition(tests):
-    p_values, weights = np.array(tests).T
-    assert validation.holm(p_values, weights) == pytest.approx(
-        naive.holm(p_values, weights), abs=1e-9
+@pytest.mark.parametrize("seed", range(3))
+def test_the_three_tests_are_fishers_times_the_number_of_choices(seed):
+    baskets, held = naive.random_baskets(seed, n=300), np.arange(300) % 3 == 0
+    rules = rk.association_rules(baskets, min_count=5, consequent="a", max_length=2)
+    tests = naive.evidence_of(baskets, held, price=np.log(5)).test(rules)
+    cases, everyone, aside = (
+        naive.rows_holding(baskets, "a"),
+        set(range(300)),
+        set(range(0, 300, 3)),
     )
+    for position, (left, _) in enumerate(naive.sides(rules)):
+        rows = naive.rows_holding(baskets, left)
+        simpler = [naive.rows_holding(baskets, left - {item}) for item in left]
+        expected = (
+            min(naive.fisher(rows, everyone, cases) * [5, 25 / 2][len(left) - 1], 1),
+            min(max(naive.fisher(rows, wider, cases) for wider in simpler) * 5, 1),
+            naive.fisher(rows & aside, aside, cases),
+        )
+        assert [p[position] for p in tests] == pytest.approx(expected)
 
 
-def test_evidence_is_the_g_test():
-    table = [[30, 20], [10, 140]]
-    expected = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
-    counts = naive.rules_of([(50, 30), (50, 5)], 40, 200).counts
-    assert validation.evidence(counts) == pytest.approx([expected, 0])
+@pytest.mark.parametrize("size", [5, 40, 400])
+@pytest.mark.parametrize("kind", ["lognormal", "pareto", "mostly zero", "normal"])
+def test_p_values_of_skewed_amounts_are_not_too_small(kind, size):
+    random = np.random.default_rng(0)
+    amounts = {
+        "lognormal": random.lognormal(0, 2, 2000),
+        "pareto": random.pareto(1.1, 2000),
+        "mostly zero": random.pareto(1.5, 2000) * (random.random(2000) < 0.02),
+        "normal": random.normal(size=2000),
+    }[kind]
+    scores = validation.capped(amounts)
+    scores = (scores - scores.min()) / np.ptp(scores)
+    drawn = np.array([random.choice(scores, size, replace=False) for _ in range(20_000)])
+    inner = validation.Sums(np.full(20_000, size), drawn.sum(axis=1), (drawn**2).sum(axis=1))
+    wider = validation.Sums(*np.outer([2000, scores.sum(), scores @ scores], np.ones(20_000)))
+    p_values = validation.p_values(inner, wider)
+    assert np.mean(p_values <= 0.025) <= 0.04 and np.mean(p_values <= 0.001) <= 0.002
 
 
 def test_verdicts():
-    rules = naive.rules_of([(10, 4), (3, 3), (50, 30)], 40, 200)
-    verdicts = validation.verdicts(rules, np.array([0.02, 0.02, 0.03]))
-    assert verdicts.tolist() == ["broad", "niche but confirmed", "unconfirmed"]
+    rules = naive.rules_of([(10, 4), (3, 3), (50, 30), (50, 30), (50, 30), (50, 5)], 40, 200)
+    tests = np.full((3, 6), 0.02)
+    tests[1, 2] = tests[2, 3:5] = 0.03
+    verdicts = validation.verdicts(rules, validation.Tests(*tests), np.arange(6) == 4)
+    assert verdicts.tolist() == [
+        *("broad", "niche but confirmed", "unconfirmed", "unconfirmed", "history", "unconfirmed")
+    ]
 
 
-def split(frame, edges, seed=0):
-    parts = [frame.iloc[a:b] for a, b in zip([0, *edges], [*edges, len(frame)], strict=True)]
-    sizes = np.array([np.bincount(part["y"], minlength=3) for part in parts])
-    return holdout.split_rows(Partitions(parts), lambda part: part["y"], sizes, 0.3, seed)
+CLASSES = np.random.default_rng(0).choice(3, 500, p=[0.8, 0.18, 0.02])
 
 
-FRAME = pd.DataFrame({"y": np.random.default_rng(0).choice(3, 500, p=[0.8, 0.18, 0.02])})
-FRAME["row"] = range(500)
+def test_the_holdout_is_stratified_and_the_seed_picks_it():
+    one, other = (choose_holdout(CLASSES, CLASSES == 1, 0.3, seed) for seed in (0, 1))
+    assert np.abs(np.bincount(CLASSES[one]) - 0.3 * np.bincount(CLASSES)).max() <= 0.5
+    assert 0.2 < (one & other).sum() / one.sum() < 0.4
 
 
-@given(st.lists(st.integers(0, 500), max_size=5).map(sorted))
-def test_the_holdout_is_stratified_whatever_the_partitions(edges):
-    parts = split(FRAME, edges)
-    held = pd.concat(parts.held.gather())
-    assert held.equals(split(FRAME, []).held.gather()[0])
-    assert np.bincount(held["y"]).tolist() == np.rint(0.3 * np.bincount(FRAME["y"])).tolist()
-    assert sorted([*held["row"], *parts.sample["row"]]) == list(range(500))
-
-
-def test_the_seed_picks_the_rows():
-    one, other = (set(split(FRAME, [], seed).sample["row"]) for seed in (0, 1))
-    assert 0.6 < len(one & other) / len(one) < 0.8
-
-
-def test_very_many_rows_are_sampled_alike_whatever_the_partitions(monkeypatch):
-    monkeypatch.setattr(holdout, "MAX_SAMPLE", 100)
-    whole, parts = split(FRAME, []), split(FRAME, [7, 7, 300])
-    assert whole.sample["row"].tolist() == parts.sample["row"].tolist()
-    assert (len(whole.sample), whole.n_exploration) == (100, 350)
+def test_a_unit_stays_on_one_side():
+    units = Units.of(np.arange(500) % 100, 0.5)
+    held = choose_holdout(CLASSES, CLASSES == 1, 0.3, 0, units)
+    assert not set(units.numbers[held]) & set(units.numbers[~held])
+    assert 140 <= held.sum() <= 160

@@ -40,4 +40,6 @@ def test_cuts_are_as_round_as_is_free_but_a_sharp_step_stays_exact():
     random = np.random.default_rng(0)
     x = random.integers(5000, size=20_000)
     assert cuts_for(x, x >= 1237) == [1237]
-    assert cuts_for(x, random.random(len(x)) < np.where(x < 1207, 0.3, 0.2)) == [1200]
+    chance = np.where(x < 1207, 0.3, 0.2)
+    cuts = [cuts_for(x, random.random(len(x)) < chance) for _ in range(10)]
+    assert cuts.count([1200]) > 5

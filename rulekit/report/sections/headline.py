@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.interest.validation import SHUFFLES, UNCONFIRMED
+from rulekit.interest.validation import UNCONFIRMED
 from rulekit.report.content import Block, Finding, Paragraph, Reversal, Section
 from rulekit.report.phrases import Wording, against, counted, number, percent, times, whole
 
@@ -58,8 +58,8 @@ def _lede(words: Wording) -> Iterator[Paragraph]:
             f"({percent(outcome.n_cases / n_rows)}) {words.has} {outcome.text}. "
         )
     test = f"on {counted(method.n_held, row)} that the search never saw"
-    if method.validation == "permutation":
-        test = f"against {SHUFFLES} searches of shuffled data"
+    if not method.n_held:
+        test = "against the best that such a search finds by chance"
     if words.in_baskets:
         test += ", with basket size allowed for"
     shortlist = found.shortlist

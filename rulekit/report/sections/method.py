@@ -1,9 +1,9 @@
 """How the rules were found and tested, and what the terms mean."""
 
 from rulekit.discretize.binning import SAMPLE_ROWS
-from rulekit.interest.validation import ALPHA, BROAD_RECALL, SHUFFLES
+from rulekit.interest.validation import ALPHA, BROAD_RECALL
 from rulekit.report.content import Bullets, Paragraph, Section
-from rulekit.report.findings import Method
+from rulekit.report.findings import Procedure
 from rulekit.report.phrases import Wording, counted, percent, whole
 
 _CLASSES = 6
@@ -27,14 +27,14 @@ def settings(words: Wording) -> Section:
     return Section("Method and settings", [Bullets(lines), terms])
 
 
-def _thresholds(words: Wording, method: Method) -> str:
+def _thresholds(words: Wording, method: Procedure) -> str:
     thresholds = method.thresholds
     if thresholds.min_support is None:
         counts = [f"{whole(n)} for {name}" for name, n in thresholds.min_counts.items()]
         counts = counts if len(counts) <= _CLASSES else [*counts[:_CLASSES], "and so on"]
         text = (
             f"Thresholds picked from the data: the minimum support, in hits among the "
-            f"{counted(method.n_searched, words.row)} searched, is {', '.join(counts)}"
+            f"{counted(method.n_exploration, words.row)} searched, is {', '.join(counts)}"
         )
     else:
         text = f"Thresholds: a minimum support of {percent(thresholds.min_support)}, as you asked"
@@ -45,7 +45,7 @@ def _thresholds(words: Wording, method: Method) -> str:
     return f"{text}. Association rules have lift above 1 and up to {longest}."
 
 
-def _steps(words: Wording, method: Method) -> list[str]:
+def _steps(words: Wording, method: Procedure) -> list[str]:
     row, rules = words.row, words.found.rules
     lines = [f"The search found {counted(method.n_found, 'rule')}."]
     if len(rules) < method.n_found:
@@ -53,10 +53,10 @@ def _steps(words: Wording, method: Method) -> list[str]:
             f" The report keeps {whole(len(rules))}. The others did not beat a simpler rule, "
             "repeated or mirrored another, missed a threshold or were the weakest of too many."
         )
-    if method.n_searched < method.n_exploration:
+    if method.sampled:
         what = "Association rules" if words.in_baskets else "The miner's cuts and its rules"
         lines.append(
-            f"{what} come from a sample of {counted(method.n_searched, row)}. All counts are exact."
+            f"{what} come from a sample of {counted(method.n_exploration, row)}. Counts are exact."
         )
     if words.found.tree is not None and method.n_exploration > SAMPLE_ROWS:
         lines.append(
@@ -64,16 +64,8 @@ def _steps(words: Wording, method: Method) -> list[str]:
             "on either side of each are counted exactly."
         )
     confirmed = f"{whole(words.confirmed.sum())} confirmed at a one-sided {ALPHA:.1%}"
-    if method.validation == "holdout":
-        lines.append(
-            f"{counted(method.n_held, row)} were held out before the search (seed {method.seed}). "
-            f"Rules were tested on those, with one Holm correction that gives most weight to "
-            f"{counted(rules.extras['candidate'].sum(), 'candidate')} chosen beforehand: "
-            f"{confirmed}. Figures count all {row}s unless they say held-out."
-        )
-    else:
-        lines.append(
-            f"No {row}s were held out. The whole search was repeated on {SHUFFLES} shuffles of the "
-            f"data (seed {method.seed}), and each rule compared with the best of each: {confirmed}."
-        )
+    lines.append(
+        f"{counted(method.n_held, row)} were held out before the search (seed {method.seed}). "
+        f"{confirmed}. Figures count all {row}s unless they say held-out."
+    )
     return lines

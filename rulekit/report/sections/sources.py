@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulekit.interest.sources import COUNTERPART
+from rulekit.interest.redundancy import COUNTERPART
 from rulekit.report.content import Block, Bullets, Listing, Paragraph, Section, Table
 from rulekit.report.findings import Outcome
 from rulekit.report.phrases import Wording, counted, number, times, whole

@@ -1,0 +1,85 @@
+"""Time: the order of the rows, and how each shortlisted rule did period by period."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.errors import RulekitError, listed
+from rulekit.core.notices import collect_notices
+from rulekit.discretize.groups import equal_count_edges
+from rulekit.interest.validation import Evidence
+from rulekit.rules.matching import pack
+from rulekit.rules.ruleset import RuleSet
+from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.roles import assign_roles
+
+_MOST_PERIODS = 24
+_CALENDAR = ("h", "D", "W", "M", "Q", "Y")
+_YEAR_FIRST = re.compile(r"\d{4}\D{0,2}\d\d?")  # 2024-03, 2024Q1, 2024-W07
+
+
+class Timeline:
+    """A time column: dates, numbers, ordered categories, or text such as ``2024-03``.
+
+    >>> timeline = Timeline(pd.Series(["2024-10", "2024-9", None, "2024-10"], name="month"))
+    >>> timeline.times.tolist(), timeline.periods()[1]
+    ([1.0, 0.0, nan, 1.0], ['2024-9', '2024-10'])
+    """
+
+    def __init__(self, raw: pd.Series) -> None:
+        with collect_notices():
+            columns = assign_roles(raw.to_frame(), tidy=False, row_numbers=False).columns
+        if not columns:
+            raise RulekitError(f"The time column {raw.name!r} has no values. Name another.")
+        self.column: Column = columns[0]
+        if isinstance(self.column, NumericColumn):
+            self.times = self.column.values(raw)
+            return
+        labels, order = self.column.categories, np.arange(len(self.column.categories))
+        texts = [label for label in labels if isinstance(label, str)]
+        if texts and not self.column.ordered:
+            if not all(map(_YEAR_FIRST.fullmatch, texts)) and not all(map(str.isdecimal, texts)):
+                raise RulekitError(
+                    f"The time column {raw.name!r} holds {listed(labels, 3)}, whose order in time "
+                    "is not known. Give dates, numbers, or an ordered categorical."
+                )
+            parts = [tuple(map(int, re.findall(r"\d+", str(label)))) for label in labels]
+            order = np.array(sorted(order, key=parts.__getitem__))
+        self.labels = [str(labels[code]) for code in order]
+        self.times = np.append(np.argsort(order), [np.nan] * 2)[self.column.codes(raw)]
+
+    def periods(self) -> tuple[np.ndarray, list[str]]:
+        """Number each row's period from the earliest, or -1, and name the periods."""
+        column, known = self.column, self.times[~np.isnan(self.times)]
+        if isinstance(column, NumericColumn) and column.dates:
+            stamps = pd.DatetimeIndex(self.times.astype("datetime64[us]"))
+            for unit in _CALENDAR:
+                numbers, spans = pd.factorize(stamps.to_period(unit), sort=True)
+                if len(spans) <= _MOST_PERIODS:
+                    break
+            return numbers, [str(span).removesuffix(" 00:00") for span in spans]
+        starts = np.append(known.min(), equal_count_edges(known, np.empty(0), _MOST_PERIODS))
+        numbers = (
+            np.where(np.isnan(self.times), 0, np.searchsorted(starts, self.times, "right")) - 1
+        )
+        ends = [(start, self.times[numbers == k].max()) for k, start in enumerate(starts)]
+        return numbers, [" to ".join(dict.fromkeys(map(self._label, pair))) for pair in ends]
+
+    def _label(self, time: float) -> str:
+        column = self.column
+        return column.label(time) if isinstance(column, NumericColumn) else self.labels[int(time)]
+
+
+def by_period(rules: RuleSet, evidence: Evidence, timeline: Timeline) -> pd.DataFrame:
+    """Count each rule in each period, against that period's own base rate."""
+    numbers, names = timeline.periods()
+    bare, frames = replace(rules, extras={}), []
+    for number, name in enumerate(names):
+        rows = numbers == number
+        frame = evidence.ledger.count(bare, pack(rows)).to_frame()
+        frame = frame.drop(columns=["source", "length"]).rename_axis("step").reset_index()
+        frame.insert(1, "period", name)
+        frames.append(frame.assign(held_out=evidence.is_held[rows].mean()))
+    return pd.concat(frames).sort_values("step", kind="stable", ignore_index=True)

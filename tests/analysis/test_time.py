@@ -1,0 +1,78 @@
+"""Rules must hold next month."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rulekit as rk
+
+
+def flights(late_when, n=8000):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"carrier": random.choice([*"abcd"], n), "gate": random.choice([*"xy"], n)}
+    )
+    table["when"] = pd.Timestamp("2023") + pd.to_timedelta(
+        random.integers(730 * 24, size=n), unit="h"
+    )
+    return table.assign(late=random.random(n) < np.where(late_when(table), 0.6, 0.15))
+
+
+def test_a_rule_that_has_stopped_holding_is_not_confirmed():
+    table = flights(
+        lambda t: (t["carrier"] == "a") & (t["when"] < "2024-04") | (t["carrier"] == "b")
+    )
+    analysis = rk.analyze(table, "late", time="when")
+    assert analysis.shortlist.texts() == ["IF carrier = b THEN late = True"]
+    assert analysis.method.n_held == pytest.approx(2400, abs=3)
+    verdicts = analysis.rules.to_frame().set_index("antecedent")["verdict"]
+    assert verdicts["carrier = a"] == "unconfirmed"
+
+
+def test_periods_equal_a_recount():
+    table = flights(lambda t: t["carrier"] == "b")
+    periods = rk.analyze(table, "late", time="when").periods
+    month = table["when"].dt.to_period("M")
+    lifts = (
+        table["late"][table["carrier"] == "b"].groupby(month).mean()
+        / table["late"].groupby(month).mean()
+    )
+    assert periods["period"].tolist() == lifts.index.astype(str).tolist()
+    assert periods["lift"].tolist() == pytest.approx(lifts.tolist())
+    assert periods["held_out"].iloc[[0, -1]].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("time", [None, "when"])
+def test_a_range_that_has_ended_is_history(time):
+    analysis = rk.analyze(
+        flights(lambda t: t["when"].between("2023-04-10", "2023-05-20")), "late", time=time
+    )
+    best = analysis.rules.to_frame().query("consequent == 'late = True'").iloc[0]
+    assert "<= when <" in best["antecedent"] and best["verdict"] == "history"
+    assert not any("when <" in text for text in analysis.shortlist.texts())
+
+
+@pytest.mark.parametrize(
+    ("late_when", "text"),
+    [
+        (lambda t: t["when"].dt.day_of_week == 4, "weekday(when) = Fri"),
+        (lambda t: t["when"].dt.month == 12, "month(when) = Dec"),
+        (lambda t: t["when"].dt.hour >= 18, "hour(when) >= 18"),
+    ],
+)
+def test_dates_give_their_weekday_month_and_hour(late_when, text, tmp_path):
+    table = flights(late_when)
+    rk.analyze(table, "late").shortlist.save(tmp_path / "rules.json")
+    rules = rk.load(tmp_path / "rules.json")
+    assert rules.to_frame()["antecedent"].tolist() == [text]
+    assert (rules.covers(table)[:, 0] == late_when(table)).all()
+
+
+@pytest.mark.parametrize(
+    "write", [lambda d: d.dt.strftime("%Y-%m"), lambda d: d.dt.year * 100 + d.dt.month]
+)
+def test_months_as_text_or_numbers_are_a_time_too(write):
+    table = flights(lambda t: t["carrier"] == "b")
+    analysis = rk.analyze(table.assign(when=write(table["when"])), "late", time="when")
+    assert len(analysis.periods) == 24
+    assert analysis.periods["held_out"].tolist() == [0] * 17 + [1] * 7
