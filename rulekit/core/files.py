@@ -22,7 +22,8 @@ def check_output(path: PathLike, *inputs: PathLike | None) -> None:
     if os.path.isdir(path):
         raise RulekitError(f"{os.fspath(path)!r} is a folder. Give a file name for the output.")
     # Standard input is a file too when the shell redirects it.
-    for source in (0, *map(os.path.expanduser, filter(None, inputs))):
+    sources: list[int | str] = [0, *(os.path.expanduser(source) for source in inputs if source)]
+    for source in sources:
         with suppress(OSError):  # one of the two does not exist
             if os.path.isfile(path) and os.path.samestat(os.stat(source), os.stat(path)):
                 raise RulekitError(

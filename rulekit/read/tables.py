@@ -162,7 +162,8 @@ def typed_frame(
 
 
 def text_storages(columns: Columns) -> dict[str, Storage]:
-    return {n: text_storage(c) for n, c in columns.items() if not isinstance(c, pd.Series)}
+    texts = open_texts(columns, {}, ())
+    return dict(zip(texts, thread_map(text_storage, texts.values()), strict=True))
 
 
 def file_storages(
@@ -201,9 +202,8 @@ def finished_frame(
         column = without_codes(column, codes.get(name, ()))
         cells[name] = column.astype("category") if name in kept else column
     frame = pd.DataFrame(cells, copy=False)
-    Origins({name: meaning.notation for name, meaning in meanings.items()}, codes, storages).attach(
-        frame
-    )
+    notations = {name: meaning.notation for name, meaning in meanings.items()}
+    Origins(notations, codes, storages).attach(frame)
     return frame
 
 

@@ -28,7 +28,8 @@ def codes_by_column(missing: Missing, names: Collection[Hashable]) -> Codes:
     ({'a': (-9,), 'b': (-9,)}, {'a': (0, 'n.k.')})
     """
     codes: Codes = {}
-    for key, given in (missing if isinstance(missing, Mapping) else {None: missing}).items():
+    by_key: Mapping[Any, Any] = missing if isinstance(missing, Mapping) else {None: missing}
+    for key, given in by_key.items():
         values = list(given) if pd.api.types.is_list_like(given) else [given]
         if not all(map(pd.api.types.is_scalar, values)):
             raise RulekitError(

@@ -47,6 +47,10 @@ class Origins:
             {name: Storage(**_tuples(way)) for name, way in storages.items()},
         )
 
+    def with_codes(self, more: Codes) -> "Origins":
+        both = {name: self.codes.get(name, ()) + codes for name, codes in more.items()}
+        return replace(self, codes=self.codes | both)
+
     def with_storage(self, column: Column, raw: pd.Series) -> Column:
         """Note on a column how its file and its frame held it."""
         file, notation = (
@@ -66,7 +70,7 @@ def kinds_before_dask(data: Any) -> dict[Hashable, str]:
 
     It does so to every column of objects, at the step where data enters its graph.
     """
-    kinds = {}
+    kinds: dict[Hashable, str] = {}
     for step in data.expr.walk() if is_dask(data) else ():
         if type(step).__name__ == "FromPandas" and step.pyarrow_strings_enabled:
             given = pd.DataFrame(step.frame.head(len(step.frame)))

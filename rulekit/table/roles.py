@@ -16,6 +16,7 @@ from rulekit.table.categories import find_categories, group_rare
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.missing import Missing, are_codes, as_sentinels, codes_by_column, find_sentinels
 from rulekit.table.origins import Origins, kinds_before_dask
+from rulekit.table.storage import SAMPLE, Storage, are_short
 from rulekit.table.tallies import Survey, Tally, ascending
 from rulekit.text.arrays import as_text
 from rulekit.text.cells import is_declared, kind_of, plain, zone_of
@@ -32,6 +33,7 @@ from rulekit.text.notation import Notation
 
 _HEAD = 1000
 _SECONDS = (Remark("Read {} as numbers", "durations in seconds"),)
+_FAR = "far outside the other values; numeric= (--numeric) keeps it"
 _WHY = {
     "empty": "no values",
     "constant": "the same value in every row",
@@ -84,19 +86,15 @@ def assign_roles(
     ignored, numbers, words = find_columns(
         names, ignore=ignore, numeric=numeric, categorical=categorical
     )
-    origins, codes = Origins.of(survey.sample), codes_by_column(missing, names)
-    codes = {name: origins.codes.get(name, ()) + codes.get(name, ()) for name in names}
+    origins = Origins.of(survey.sample).with_codes(codes_by_column(missing, names))
     used = [name for name in names if name not in ignored]
-    judge = _Judge(
-        survey, survey.kinds(used), numbers, words, tidy, Origins(origins.notations, codes)
-    )
+    judge = _Judge(survey, survey.kinds(used), numbers, words, tidy, origins)
     roles = {name: judge.role(name) for name in used}
     if row_numbers and any(role.column and not role.counts_up for role in roles.values()):
         roles |= {name: _left_out("a number ID") for name, role in roles.items() if role.counts_up}
     notify_grouped((name, remark) for name, role in roles.items() for remark in role.remarks)
     reasons = {name: roles[name].reason if name in roles else "ignored" for name in names}
-    found = (role.column for role in roles.values() if role.column)
-    columns = [origins.with_storage(column, survey.sample[column.name]) for column in found]
+    columns = [judge.with_storage(role.column) for role in roles.values() if role.column]
     return Roles(columns, {name: reason for name, reason in reasons.items() if reason})
 
 
@@ -149,16 +147,24 @@ class _Judge:
         if name in self.categorical or (not forced and (declared or kind == "booleans")):
             return self._categorical(name, Meaning())
         if kind != "text":
-            return self._numeric(
-                name, Meaning(kind, remarks=_SECONDS * (kind == "durations")), None
-            )
+            return self._numeric(name, Meaning(kind, remarks=_SECONDS * (kind == "durations")))
         meaning = self._meaning(name, forced)
         if meaning.kind not in ("numbers", "dates"):
             return self._categorical(name, meaning)
         if self.stringified.get(name) == meaning.kind and not meaning.remarks:
-            return self._numeric(name, meaning, None)
+            return self._numeric(name, meaning)
         remarks = meaning.remarks or (RETYPED,)
         return self._numeric(name, replace(meaning, remarks=remarks), meaning.notation)
+
+    def with_storage(self, column: Column) -> Column:
+        """Note how the table held a column. Fractions need no second look at the table."""
+        name = column.name
+        if self.kinds[name] == "numbers" and len(values := self.sampled[name][0]):
+            sample = values[:: len(values) // SAMPLE + 1]
+            if not sample[len(sample) // 2].is_integer():
+                file = self.origins.storages.get(name, Storage())
+                return replace(column, storage=replace(file, short=are_short(sample)))
+        return self.origins.with_storage(column, self.survey.sample[name])
 
     def _needs_counts(self, name: Hashable) -> bool:
         if self.kinds[name] != "text":
@@ -172,26 +178,29 @@ class _Judge:
             if not forced and plainly_text(as_text(self.survey.sample[name].dropna())):
                 return Meaning()
             tally = self.survey.digest(name)
-        named = self._named(name, tally)
-        text, counts = as_text(tally.values[~named]), tally.counts[~named]
+        tally, _ = self._without_codes(name, tally)
+        text = as_text(tally.values)
         if not len(text) or (not forced and plainly_text(text)):
             return Meaning()
         # The style takes a look at every column, which a column of words has no need of.
         style = self.style if depends_on_style(text) else Style()
-        meaning = find_meaning(text, counts, name, style, force=forced)
+        meaning = find_meaning(text, tally.counts, name, style, force=forced)
         return replace(meaning, notation=self._with_codes(name, meaning.notation))
 
-    def _named(self, name: Hashable, tally: Tally) -> np.ndarray:
-        """Find the values that the user calls missing."""
-        codes = self.origins.codes[name]
-        return are_codes(tally.values, codes) if codes else np.zeros(len(tally), bool)
+    def _without_codes(self, name: Hashable, tally: Tally) -> tuple[Tally, set[Any]]:
+        """Take out the values that the user calls missing; also return all their spellings."""
+        if not (codes := self.origins.codes.get(name)):
+            return tally, set()
+        named = are_codes(tally.values, codes)
+        rest = Tally(tally.values[~named], tally.counts[~named])
+        return rest, {*codes, *map(plain, tally.values[named])}
 
     def _with_codes(self, name: Hashable, notation: Notation) -> Notation:
-        words = (code for code in self.origins.codes[name] if isinstance(code, str))
+        words = (code for code in self.origins.codes.get(name, ()) if isinstance(code, str))
         return replace(notation, blanks=tuple(sorted({*notation.blanks, *words})))
 
     def _column(self, name: Hashable, dates: bool, notation: Notation | None) -> NumericColumn:
-        source, codes = self.origins.notations.get(name), self.origins.codes[name]
+        source, codes = self.origins.notations.get(name), self.origins.codes.get(name, ())
         if notation or (source and bool(source.date_format) != dates):
             source = None  # the column has been changed since it was read
         if codes and not notation:
@@ -202,15 +211,14 @@ class _Judge:
             name, (), dates, notation, zone, sentinels=named, source_notation=source
         )
 
-    def _numeric(self, name: Hashable, meaning: Meaning, notation: Notation | None) -> _Role:
-        column, tally = (
-            self._column(name, meaning.kind == "dates", notation),
-            self.tallies.get(name),
-        )
-        if tally is not None:
-            values, counts = ascending(column.values(tally.values), tally.counts)
-        elif name in self.sampled and not column.sentinels:
+    def _numeric(self, name: Hashable, meaning: Meaning, notation: Notation | None = None) -> _Role:
+        column = self._column(name, meaning.kind == "dates", notation)
+        tally = self.tallies.get(name)
+        is_all = name in self.sampled and len(self.survey.glance) == self.survey.n_rows
+        if name in self.sampled and not column.sentinels and (is_all or tally is None):
             values, counts = self.sampled[name]
+        elif tally is not None:
+            values, counts = ascending(column.values(tally.values), tally.counts)
         else:
             values, counts = ascending(column.values(self.survey.glance[name]))
         open_to_doubt = meaning.kind == "numbers" and name not in self.numeric
@@ -230,11 +238,10 @@ class _Judge:
             return self._categorical(name, meaning) if few else _left_out("a repeating ID")
         if found := find_sentinels(values, counts):
             column = replace(column, sentinels=tuple(sorted(column.sentinels + found)))
-            detail = f"{', '.join(map(column.label, found))}, far outside the other values"
-            remark = Remark(
-                "Counted a code in {} as missing", f"{detail}; numeric= (--numeric) keeps it"
+            detail = f"{', '.join(map(column.label, found))}, {_FAR}"
+            return _Role(
+                column, (*meaning.remarks, Remark("Counted a code in {} as missing", detail))
             )
-            return _Role(column, (*meaning.remarks, remark))
         counts_up = whole and counts.max() == 1 and identifiers.counts_up(column, self.survey)
         return _Role(column, meaning.remarks, counts_up=counts_up)
 
@@ -254,9 +261,8 @@ class _Judge:
         if meaning.kind == "booleans" == self.stringified.get(name):
             tally = Tally(tally.values.str.lower() == "true", tally.counts)
         written = self.origins.notations.get(name, meaning.notation)
-        named = map(plain, tally.values[self._named(name, tally)])
-        blanks = {*written.blanks, *self.origins.codes[name], *named}
-        found = find_categories(name, tally, dtype, blanks)
+        tally, codes = self._without_codes(name, tally)
+        found = find_categories(name, tally, dtype, codes.union(written.blanks))
         if not found.counts:
             return _left_out("empty")
         if self.tidy and found.counts == [n_rows]:

@@ -83,7 +83,7 @@ def converted_storage(storage: Storage, text: Text, kind: str, missing: Iterable
     >>> found.as_text, found.blanks, found.strays
     (True, ('n/a',), True)
     """
-    if kind == "text":
+    if kind == "text" or (kind == "numbers" and not missing and storage == Storage()):
         return storage
     storage |= missing_words(missing)
     zoned = loose = with_t = False
@@ -136,6 +136,8 @@ def frame_storage(raw: pd.Series, notation: Notation | None, file: Storage) -> S
 
 def are_short(values: np.ndarray) -> bool:
     """Tell whether no value has more than the seven digits that a 32-bit float keeps apart."""
+    if any(float(f"{value:.7g}") != value == value for value in values[:1].tolist()):
+        return False  # as for most measurements, at a small part of the cost
     values = np.abs(values[np.isfinite(values) & (values != 0)])
     scale = 10.0 ** np.clip(6 - np.floor(np.log10(values)), 0, 22)
     return bool((values < 1e7).all() and (np.rint(values * scale) / scale == values).all())

@@ -129,9 +129,11 @@ class Survey:
         self, kinds: dict[Hashable, str]
     ) -> dict[Hashable, tuple[np.ndarray, np.ndarray]]:
         """Count the values in the ``glance`` of columns that are not text."""
+        if not kinds:
+            return {}
         plain = {name: at for name, at in self._plain_numbers.items() if name in kinds}
-        block = self.glance.iloc[:, list(plain.values())].to_numpy(float) if plain else np.empty(0)
-        values = dict(zip(plain, block.T, strict=True))
+        block = self.glance.iloc[:, list(plain.values())].to_numpy(float)
+        values: dict[Hashable, Any] = dict(zip(plain, block.T, strict=True))
         for name in kinds.keys() - plain.keys():
             values[name] = to_numbers(self.glance[name], None, dates=kinds[name] == "dates")
         return {name: ascending(numbers) for name, numbers in values.items()}

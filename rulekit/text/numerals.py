@@ -14,6 +14,7 @@ _GAPS = " \u00a0\u2009\u202f"
 _MINUS = "\u2212\u2013"
 THOUSANDS = {".": ",", ",": "."}
 ENGLISH = r"^[-(]?[$£].*,"  # after these signs, a comma separates thousands
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _UNIT = re.compile(r"[-+]?\d[\d.,]*( (?:[^\W\d]|[°/])\S{0,11})")
 _FEWEST_WITH_UNIT = 10  # "36 months" and "60 months" read better as categories
 
@@ -139,7 +140,9 @@ def find_marks(numbers: Text, decimal: str) -> tuple[tuple[str, ...], tuple[str,
     >>> find_marks(pa.array(["$1,200", "(5)"]), ".")
     (('$', ')', ','), ('(',))
     """
-    joined = "\n".join(numbers.to_pylist())
+    # With every digit made a zero, a column has only a few shapes to search.
+    shapes = "\n".join(numbers.to_pylist()).encode().translate(_ZEROS).split(b"\n")
+    joined = b"\n".join(set(shapes)).decode()
     found = set(re.findall(rf"{CURRENCY}|[^\w\n{decimal}+-]", joined))
     negative = found & {"(", *_MINUS} | ({"-"} if "-\n" in joined + "\n" else set())
     dropped = sorted(found - negative, key=lambda mark: (-len(mark), mark))  # "US$" before "$"
