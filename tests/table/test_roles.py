@@ -275,3 +275,12 @@ def test_objects_that_dask_turns_into_text_keep_their_roles(source):
     here, there = assign_roles(table).columns, assign_roles(parts[list(table)]).columns
     assert list(map(asdict, here)) == list(map(asdict, there))
     assert there[2].codes(parts["paid"].compute()).tolist() == [1, 2, 0, 1]
+    models = [rk.EntropyTree(min_rows=1, pruning=None).fit(rows, "paid") for rows in (table, parts)]
+    assert models[0].to_sql("duckdb") == models[1].to_sql("duckdb")
+
+
+def test_the_word_that_matters_is_named_in_the_rule():
+    table = pd.DataFrame({"experience": ["none"] * 400 + ["some"] * 400 + list(range(200))})
+    table["y"] = table["experience"] == "none"
+    best = rk.analyze(table, "y", positive=True).shortlist.texts()[0]
+    assert best == "IF experience = none THEN y = True"
