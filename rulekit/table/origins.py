@@ -1,17 +1,14 @@
 """What a table's columns were before a reader, or Dask, changed their types."""
 
 import json
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from rulekit.core.partitions import is_dask
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.missing import Codes
 from rulekit.table.storage import Storage, frame_storage, have_twins
-from rulekit.text.cells import kind_of
 from rulekit.text.notation import Notation
 
 _PLAIN = Notation()
@@ -63,25 +60,3 @@ class Origins:
 
 def _tuples(saved: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
-
-
-def kinds_before_dask(data: Any) -> dict[Hashable, str]:
-    """Find the columns of decimals, dates or booleans that Dask has turned into text.
-
-    It does so to every column of objects, at the step where data enters its graph.
-    """
-    kinds: dict[Hashable, str] = {}
-    for step in data.expr.walk() if is_dask(data) else ():
-        if type(step).__name__ == "FromPandas" and step.pyarrow_strings_enabled:
-            given = pd.DataFrame(step.frame.head(len(step.frame)))
-        elif type(step).__name__ == "ArrowStringConversion":
-            from dask.dataframe.dask_expr import new_collection
-
-            source = new_collection(step.frame)
-            types = source.dtypes if source.ndim > 1 else [source.dtype]
-            has_objects = any(map(pd.api.types.is_object_dtype, types))
-            given = pd.DataFrame(source.partitions[0].compute() if has_objects else None)
-        else:
-            continue
-        kinds |= {name: kind_of(raw) for name, raw in given.items() if raw.dtype == object}
-    return {name: kind for name, kind in kinds.items() if kind != "text"}

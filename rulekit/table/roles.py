@@ -15,7 +15,7 @@ from rulekit.table import identifiers
 from rulekit.table.categories import find_categories, group_rare
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.missing import Missing, are_codes, as_sentinels, codes_by_column, find_sentinels
-from rulekit.table.origins import Origins, kinds_before_dask
+from rulekit.table.origins import Origins
 from rulekit.table.storage import SAMPLE, Storage, are_short
 from rulekit.table.tallies import Survey, Tally, ascending
 from rulekit.text.arrays import as_text
@@ -124,10 +124,6 @@ class _Judge:
         return self.survey.tallies([name for name in self.kinds if self._needs_counts(name)])
 
     @cached_property
-    def stringified(self) -> dict[Hashable, str]:
-        return kinds_before_dask(self.survey.data)
-
-    @cached_property
     def style(self) -> Style:
         rows = self.survey.sample.take(sample_positions(len(self.survey.sample), _HEAD))
         texts = [name for name, kind in self.kinds.items() if kind == "text"]
@@ -151,8 +147,6 @@ class _Judge:
         meaning = self._meaning(name, forced)
         if meaning.kind not in ("numbers", "dates"):
             return self._categorical(name, meaning)
-        if self.stringified.get(name) == meaning.kind and not meaning.remarks:
-            return self._numeric(name, meaning)
         remarks = meaning.remarks or (RETYPED,)
         return self._numeric(name, replace(meaning, remarks=remarks), meaning.notation)
 
@@ -258,8 +252,6 @@ class _Judge:
                 return _left_out("a repeating ID")
         elif may_be_id and identifiers.is_text_id(tally, n_rows):
             return _left_out("an ID")
-        if meaning.kind == "booleans" == self.stringified.get(name):
-            tally = Tally(tally.values.str.lower() == "true", tally.counts)
         written = self.origins.notations.get(name, meaning.notation)
         tally, codes = self._without_codes(name, tally)
         found = find_categories(name, tally, dtype, codes.union(written.blanks))

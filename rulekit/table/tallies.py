@@ -1,7 +1,7 @@
 """Counting each column's distinct values, in memory or over the partitions of a Dask frame."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,9 @@ from rulekit.core.sampling import sample_frame, sample_positions
 from rulekit.core.threads import thread_map
 from rulekit.text.arrays import as_text, cleaned, matches
 from rulekit.text.cells import distinct_values, kind_of, to_numbers
+from rulekit.text.dates import ISO, plain_dates
 from rulekit.text.meanings import NUMBER_OR_DATE
+from rulekit.text.numerals import plain_numbers
 
 _SAMPLE_CELLS = 10_000_000
 _THREADED_ROWS = 50_000
@@ -46,6 +48,9 @@ class Tally:
             return self if len(self) else other
         values = pd.concat([self.values, other.values], ignore_index=True)
         return Tally.of(values, np.concatenate([self.counts, other.counts]))
+
+    def restored(self, kind: str | None) -> "Tally":
+        return Tally(restored(self.values, kind), self.counts)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -101,6 +106,7 @@ class Survey:
     data: Any
     sample: pd.DataFrame
     n_rows: int
+    former_kinds: dict[Hashable, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Any) -> "Survey":
@@ -108,7 +114,10 @@ class Survey:
             frame = as_frame(data)
             return cls(frame, frame, len(frame))
         sample, n_rows = sample_frame(Partitions.of(data), _sample_size(data))
-        return cls(data, as_frame(sample), n_rows)
+        sample, kinds = as_frame(sample), kinds_before_dask(data)
+        for name in kinds.keys() & set(sample.columns):
+            sample[name] = restored(sample[name], kinds[name])
+        return cls(data, sample, n_rows, kinds)
 
     @property
     def is_whole(self) -> bool:
@@ -147,7 +156,8 @@ class Survey:
         """Count these columns exactly, in one pass."""
         if self.is_whole or not names:
             return _tallies(self.sample, names, None if self.n_rows > _THREADED_ROWS else 1)
-        return Partitions.of(self.data[names]).map(_tallies, names, 1).sum(add_tallies)
+        found = Partitions.of(self.data[names]).map(_tallies, names, 1).sum(add_tallies)
+        return {name: found[name].restored(self.former_kinds.get(name)) for name in names}
 
     def digest(self, name: Hashable) -> Tally:
         return Partitions.of(self.data[name]).map(digest).sum()
@@ -163,3 +173,38 @@ def _sample_size(table: Any) -> int:
 
 def _tallies(frame: pd.DataFrame, names: list[Hashable], n_jobs: int | None) -> dict[Any, Tally]:
     return dict(zip(names, thread_map(Tally.of, [frame[n] for n in names], n_jobs), strict=True))
+
+
+def restored(raw: pd.Series, kind: str | None) -> pd.Series:
+    """Give back the kind that :func:`kinds_before_dask` found, unless the text has changed."""
+    if kind is None or not isinstance(raw.dtype, pd.StringDtype):
+        return raw
+    text = as_text(raw.dropna())
+    if kind == "booleans" and matches(text, "^(True|False)$").all():
+        return (raw == "True").astype("boolean").mask(raw.isna())
+    if kind == "numbers" and plain_numbers(text) is not None:
+        return pd.to_numeric(raw)
+    is_dates = kind == "dates" and plain_dates(text) is not None
+    return pd.to_datetime(raw, format=ISO) if is_dates else raw
+
+
+def kinds_before_dask(data: Any) -> dict[Hashable, str]:
+    """Find the columns of decimals, dates or booleans that Dask has turned into text.
+
+    It does so to every column of objects, at the step where data enters its graph.
+    """
+    kinds: dict[Hashable, str] = {}
+    for step in data.expr.walk() if is_dask(data) else ():
+        if type(step).__name__ == "FromPandas" and step.pyarrow_strings_enabled:
+            given = pd.DataFrame(step.frame.head(len(step.frame)))
+        elif type(step).__name__ == "ArrowStringConversion":
+            from dask.dataframe.dask_expr import new_collection
+
+            source = new_collection(step.frame)
+            types = source.dtypes if source.ndim > 1 else [source.dtype]
+            has_objects = any(map(pd.api.types.is_object_dtype, types))
+            given = pd.DataFrame(source.partitions[0].compute() if has_objects else None)
+        else:
+            continue
+        kinds |= {name: kind_of(raw) for name, raw in given.items() if raw.dtype == object}
+    return {name: kind for name, kind in kinds.items() if kind != "text"}

@@ -14,7 +14,7 @@ from rulekit.core.limits import MAX_CLASSES, check_limit
 from rulekit.core.notices import notify
 from rulekit.core.partitions import Partitions
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
-from rulekit.table.tallies import Tally
+from rulekit.table.tallies import Tally, kinds_before_dask
 from rulekit.text.cells import plain, spelling_key
 
 DIRECTIONS = {"high": 1, "low": -1}
@@ -89,7 +89,9 @@ class Target:
 
 def count_values(raw: Any) -> Tally:
     """Count the values of a series or a Dask series, but no more than it takes to refuse it."""
-    return Partitions.of(raw).map(_first_values).sum()
+    return (
+        Partitions.of(raw).map(_first_values).sum().restored(kinds_before_dask(raw).get(raw.name))
+    )
 
 
 def _first_values(raw: pd.Series) -> Tally:
