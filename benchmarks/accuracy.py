@@ -1,7 +1,7 @@
-"""The default tree against C5.0 on identical folds, and default ChiMerge on noise.
+"""The default tree against C5.0 and scikit-learn's trees, and default ChiMerge on noise.
 
-Needs R with the C50 package (set RSCRIPT if Rscript is not on the path) and Weka's example data
-(set WEKA_DATA if it is not where Debian puts it).
+The parts c50 and adult need R with the C50 package (set RSCRIPT if Rscript is not on the path).
+Some sets are Weka's examples (set WEKA_DATA if they are not where Debian puts them).
 """
 
 import os
@@ -13,10 +13,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import arguments, geometric_mean, judge
-from public_sets import CONFIRMING, TUNING, table_file
-from sklearn.model_selection import StratifiedKFold
+from peers import judge_ranker, one_hot, peer_figures
+from public_sets import (
+    AMOUNTS,
+    CONFIRMING,
+    TUNING,
+    TWO_CLASS_CONFIRMING,
+    TWO_CLASS_TUNING,
+    table_file,
+)
+from sklearn.metrics import r2_score
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.tree import DecisionTreeRegressor
 
 import rulekit as rk
+from rulekit.discretize.targets import find_target
+from rulekit.table.labelled import label_rows
+from rulekit.table.roles import assign_roles
+from rulekit.trees.fit import fit_rows
+from rulekit.trees.settings import TreeSettings
 
 SMALL_SET = 1000  # rows; ten folds of so few are repeated three times, to steady the figures
 
@@ -95,6 +110,43 @@ def adult_test_file(folder):
     compare("adult's test file", X, y.str.rstrip("."), -is_training[None].astype(int))
 
 
+def ranking(folder):
+    def ours(X, y, unseen):
+        return rk.EntropyTree().fit(X, y).predict_proba(unseen)[:, 1]
+
+    for group, sets in {"tuning": TWO_CLASS_TUNING, "confirming": TWO_CLASS_CONFIRMING}.items():
+        areas = []
+        for name, load in sets.items():
+            X, y = load(folder)
+            areas.append((judge_ranker(ours, X, y)["AUC"], peer_figures("tree", X, y)["AUC"]))
+            print("{:18} AUC: rulekit {:.3f}, 11 leaves {:.3f}".format(name, *areas[-1]))
+        own, peer = np.mean(areas, axis=0)
+        print(f"{len(sets)} {group} sets: rulekit {own:.3f}, 11 leaves {peer:.3f}")
+        judge("AUC over that of scikit-learn's tree of 11 leaves", own - peer, at_least=0)
+
+
+def amount_fold(X, y, unseen, answers):
+    """Return the variance explained by the tree of ``rulekit tree``, and by the peer."""
+    table = X.assign(**{y.name: y})
+    target, columns = find_target(table, y.name), assign_roles(X).columns
+    tree = fit_rows(label_rows(table, target), columns, target, TreeSettings("gain")).tree()
+    seen, new = one_hot(X, unseen)
+    peer = DecisionTreeRegressor(max_leaf_nodes=11, random_state=0).fit(seen, y)
+    return r2_score(answers, tree.predict(unseen)), r2_score(answers, peer.predict(new))
+
+
+def amounts(folder):
+    scores = []
+    for name, load in AMOUNTS.items():
+        X, y = load(folder)
+        folds = KFold(5, shuffle=True, random_state=0).split(X)
+        scores.append(np.mean([amount_fold(X.iloc[a], y[a], X.iloc[b], y[b]) for a, b in folds], 0))
+        print("{:18} R squared: rulekit {:.3f}, 11 leaves {:.3f}".format(name, *scores[-1]))
+    own, peer = np.mean(scores, axis=0)
+    print(f"{len(scores)} sets: rulekit {own:.3f}, 11 leaves {peer:.3f}")
+    judge("R squared over that of scikit-learn's tree of 11 leaves", own - peer, at_least=0)
+
+
 def chimerge_on_noise(folder):
     random = np.random.default_rng(1)
     for n_rows in (1_000, 10_000):
@@ -110,6 +162,7 @@ def chimerge_on_noise(folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {"c50": against_c50, "adult": adult_test_file, "noise": chimerge_on_noise}
+    parts |= {"ranking": ranking, "amounts": amounts}
     folder, chosen = arguments(__doc__, parts)
     for part in chosen:
         part(folder)

@@ -190,18 +190,23 @@ def _score_fold(
     test = LabelledRows(rows.frame[held], rows.y[held], rows.weights)
     fit = fit_rows(training, columns, target, settings)
     grown, tree = fit.unpruned()[0], fit.tree()
-    ends = test.tally(grown.nodes(test.frame), *grown.class_counts.shape)
+    ends = grown.nodes(rows.frame)
+    # Counted anew, as the tree's own counts may be weighted by class.
+    reached = [
+        subtree_sums(grown.parents, rows.only(side).tally(ends, *grown.class_counts.shape))
+        for side in (~held, held)
+    ]
     right = tree.class_counts.argmax(axis=1)[tree.nodes(rows.frame)] == rows.y
     guesses = fit_bayes(training, columns).probabilities(test.frame).argmax(axis=1)
     return _Fold(
-        _by_depth(grown, subtree_sums(grown.parents, ends)),
+        _by_depth(grown, *reached),
         [tree.n_leaves_, right[~held].sum(), right[held].sum()],
         (guesses == test.y).sum(),
-        (tree.class_counts[0].argmax() == test.y).sum(),
+        (reached[0][0].argmax() == test.y).sum(),
     )
 
 
-def _by_depth(tree: Tree, held_out: np.ndarray) -> np.ndarray:
+def _by_depth(tree: Tree, training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
     """Each level changes the leaves and the rows right by what its nodes gain on their parents."""
     nodes, parents, guesses = (
         np.arange(len(held_out)),
@@ -211,7 +216,7 @@ def _by_depth(tree: Tree, held_out: np.ndarray) -> np.ndarray:
     depths = depths_of(parents)
     split = np.bincount(depths[~is_leaf(parents)] + 1, minlength=1)
     steps = [np.bincount(depths) - split]
-    for counts in (tree.class_counts, held_out):
+    for counts in (training, held_out):
         before = np.where(nodes > 0, counts[nodes, guesses[parents]], 0)
         steps.append(np.bincount(depths, counts[nodes, guesses] - before))
     return np.cumsum(steps, axis=1).T

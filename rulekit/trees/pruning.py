@@ -10,7 +10,7 @@ from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
 from rulekit.trees.growth import Grown
 from rulekit.trees.settings import TreeSettings
-from rulekit.trees.shape import is_leaf, levels_of
+from rulekit.trees.shape import is_leaf, levels_of, n_children
 
 # In bits, times the cube root of the root's bits: in a large table, a real split can be trivial.
 _SPLIT_PRICE = 0.3
@@ -68,7 +68,7 @@ def prune_priced(
     ``dispersions`` says by how much luck is smaller at each node than for rows of whole classes.
     """
     parents, counts = grown.parents, grown.counts
-    losses, further = bits_of(counts), np.maximum(np.bincount(parents[1:], None, len(grown)) - 1, 0)
+    losses, further = bits_of(counts), np.maximum(n_children(parents) - 1, 0)
     trivial = _SPLIT_PRICE * np.cbrt(losses[0] / dispersions[0])
     # Each further branch has a rate of its own for all classes but one.
     rates = further * (np.count_nonzero(counts, axis=1) - 1)

@@ -25,8 +25,13 @@ def levels_of(parents: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])[1:]
 
 
+def n_children(parents: np.ndarray) -> np.ndarray:
+    """Count each node's children."""
+    return np.bincount(parents[1:], minlength=len(parents))
+
+
 def is_leaf(parents: np.ndarray) -> np.ndarray:
-    return np.bincount(parents[1:], minlength=len(parents)) == 0
+    return n_children(parents) == 0
 
 
 def subtree_sums(parents: np.ndarray, values: np.ndarray) -> np.ndarray:

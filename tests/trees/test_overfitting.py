@@ -38,7 +38,17 @@ def test_the_verdict_tells_an_unpruned_tree_from_a_pruned_one():
 
 def test_noise_is_no_better_than_guessing():
     X, y = mixed_table(1, 600)
-    assert "no better than that guess" in rk.diagnose_overfitting(X, y.to_numpy()[::-1]).verdict
+    verdict = rk.diagnose_overfitting(X, y.to_numpy()[::-1]).verdict
+    assert "no better than that guess" in verdict
+    assert "a single leaf" in verdict
+    assert "does not overfit" not in verdict
+
+
+def test_class_weights_change_the_tree_and_not_how_rows_are_counted():
+    X, y = mixed_table(1, 600)
+    found = rk.diagnose_overfitting(X, y, class_weight={"c2": 9}, folds=2)
+    assert found.table.iloc[0].tolist()[2:] == pytest.approx([(y == "c2").mean()] * 2, abs=1e-3)
+    assert found.majority_accuracy == y.value_counts(normalize=True).max()
 
 
 def test_the_chart_draws_the_table():
