@@ -92,17 +92,19 @@ def tree(
             check_output(output, *source.paths)
             suffix_of(output, _SUFFIXES)
         sql = sql_options(dialect, stored, output)
-        given = {
+        given: dict[str, Any] = {
             "criterion": criterion,
             "pruning": pruning,
             "confidence": confidence,
             "clash": clash and _number_or_word(clash),
             "class_weight": "balanced" if balanced else None,
+            "min_rows": min_rows,
+            "max_depth": max_depth,
+            "max_leaves": max_leaves,
         }
         chosen = {name: value for name, value in given.items() if value is not None}
         chosen |= {"pruning": None} if pruning == "none" else {}
-        limits = {"min_rows": min_rows, "max_depth": max_depth, "max_leaves": max_leaves}
-        settings = TreeSettings(splits=splits, discretizer=discretizer, **limits, **chosen)
+        settings = TreeSettings(splits=splits, discretizer=discretizer, **chosen)
         table = read_table(source)
         if target is None:
             raise RulekitError(
@@ -163,7 +165,9 @@ def prepared(
 
 def _for_amount(settings: TreeSettings, chosen: dict[str, Any]) -> TreeSettings:
     """Refuse the options that count errors, of which an amount has none."""
-    refused = [name for name in ("confidence", "clash", "class_weight") if name in chosen]
+    refused: list[str] = [
+        name for name in ("confidence", "clash", "class_weight") if name in chosen
+    ]
     refused += (
         [f"pruning {chosen['pruning']}"] if chosen.get("pruning") not in (None, *PRICED) else []
     )

@@ -28,6 +28,11 @@ _SHARED_DOCS = {
     "discretizer": """discretizer : str, discretizer or dict, optional
     How numbers are cut: "chimerge" (the default), "equal_frequency", "equal_width", one of the
     discretizers, or ``{column: cuts}``.""",
+    "example": """Examples
+--------
+>>> import pandas as pd, rulekit as rk
+>>> X = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "town": ["Ayr", "Bath"] * 10})
+>>> y = ["no", "no", "yes", "yes"] * 5""",
     "roles": """ignore : list of str, optional
     Columns to leave out.
 numeric, categorical : list of str, optional
@@ -183,6 +188,10 @@ class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
         -------
         float
             The share of the rows with a class that are predicted right.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).score(X.assign(buys=y), "buys")
+        1.0
         """
         check_is_fitted(self)
         table, y, weights = self._pair(X, y, sample_weight)

@@ -71,6 +71,10 @@ class NaiveBayes(TableClassifier):
         Returns
         -------
         self
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).classes_.tolist()
+        ['no', 'yes']
         """
         training = self._training(X, y, sample_weight)
         columns = training.columns(**self.role_options())
@@ -95,6 +99,10 @@ class NaiveBayes(TableClassifier):
         -------
         numpy.ndarray
             The likeliest class; the first of ``classes_`` in a tie.
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).predict(X[1:3]).tolist()
+        ['no', 'yes']
         """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
@@ -111,6 +119,10 @@ class NaiveBayes(TableClassifier):
         -------
         numpy.ndarray of shape (rows, classes)
             The scores normalised to sum to one, in the order of ``classes_``.
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).predict_proba(X[:1]).round(2).tolist()
+        [[0.86, 0.14]]
         """
         return self._by_partition(self._model.probabilities, X)
 
@@ -126,9 +138,14 @@ class NaiveBayes(TableClassifier):
         -------
         numpy.ndarray of shape (rows, classes)
             The natural logarithm of the prior times the conditional probabilities.
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).predict_joint_log_proba(X[:1]).round(1).tolist()
+        [[-2.2, -4.0]]
         """
         return self._by_partition(self._model.log_scores, X)
 
+    @documented
     def explain(self, row: dict[Any, Any] | pd.Series | TableLike) -> pd.DataFrame:
         """List the factors behind one prediction.
 
@@ -141,6 +158,10 @@ class NaiveBayes(TableClassifier):
         -------
         pandas.DataFrame
             A column for each class: its prior, each item's factor, the score and the probability.
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).explain({"age": 20, "town": "Ayr"}).index.tolist()
+        ['prior', 'age < 25', 'town = Ayr', 'score', 'probability']
         """
         table = self._table(pd.DataFrame([row]) if isinstance(row, dict | pd.Series) else row)
         if len(table) != 1:

@@ -62,6 +62,10 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         Returns
         -------
         self
+
+        {example}
+        >>> rk.ChiMerge().fit(X, y).cuts_
+        {'age': [50.0]}
         """
         method = self.as_method()
         if self.__sklearn_tags__().target_tags.required:
@@ -106,6 +110,10 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         table or numpy.ndarray
             A frame for a table, and an array for an array. Codes count from 0, and missing values
             get the code after the last. Other columns pass through.
+
+        {example}
+        >>> rk.ChiMerge().fit(X, y).transform(X[1:3]).to_dict("list")
+        {'age': [0, 1], 'town': ['Bath', 'Ayr']}
         """
         table = select(self._table(X), self._names)
         if is_dask(table):
@@ -115,6 +123,7 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             coded = _coded(table, self.columns_)
         return self._handing_on(X, coded) if has_names(X) else coded.to_numpy(copy=True)
 
+    @documented
     def intervals(self) -> pd.DataFrame:
         """List every interval.
 
@@ -122,6 +131,10 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         -------
         pandas.DataFrame
             The column, code and text of each, with its training rows in all and by class.
+
+        {example}
+        >>> rk.ChiMerge().fit(X, y).intervals()["interval"].tolist()
+        ['age < 50', 'age >= 50']
         """
         check_is_fitted(self)
         return interval_table(self._binned, self._classes, self._scale)
@@ -177,6 +190,7 @@ class ChiMerge(_Discretizer):
     def as_method(self) -> ChiMergeMethod:
         return ChiMergeMethod(self.alpha, self.min_intervals, self.max_intervals, self.guard)
 
+    @documented
     def trace(self, column: Hashable) -> Trace:
         """Show step by step how a column was cut.
 
@@ -190,6 +204,10 @@ class ChiMerge(_Discretizer):
         Trace
             ``frequencies`` is the table at the start, ``merges`` lists each merge, ``threshold``
             is the chi-square at which merging stops, and ``after(n)`` gives a later table.
+
+        {example}
+        >>> rk.ChiMerge().fit(X, y).trace("age").merges["value"].tolist()
+        [25.0, 60.0]
         """
         check_is_fitted(self)
         by_name = {binned.column.name: binned for binned in self._binned}

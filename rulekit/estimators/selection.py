@@ -84,6 +84,10 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         Returns
         -------
         self
+
+        {example}
+        >>> rk.GainSelector().fit(X, y).gains_.to_dict()
+        {'age': 1.0, 'town': 0.0}
         """
         k = None if self.k is None else check_whole("k", self.k)
         least = 0.0 if self.min_gain is None else check_number("min_gain", self.min_gain)
@@ -110,6 +114,10 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         -------
         table or numpy.ndarray
             A frame for a table, and an array for an array.
+
+        {example}
+        >>> rk.GainSelector().fit(X, y).transform(X).columns.tolist()
+        ['age']
         """
         kept = select(self._table(X), self._names[self._kept])
         return self._handing_on(X, kept) if has_names(X) else kept.to_numpy()

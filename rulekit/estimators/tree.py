@@ -144,6 +144,10 @@ class EntropyTree(TableClassifier):
         Returns
         -------
         self
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).n_leaves_
+        2
         """
         settings, training = self.settings(), self._training(X, y, sample_weight)
         target, held_out = training.target, None
@@ -198,6 +202,10 @@ class EntropyTree(TableClassifier):
         -------
         numpy.ndarray
             The commonest class at each row's node, as it was written in ``y``.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).predict(X[1:3]).tolist()
+        ['no', 'yes']
         """
         guesses = self._tree.class_counts.argmax(axis=1)
         return self.classes_[guesses][self._tree.nodes(self._table(X))]
@@ -214,6 +222,10 @@ class EntropyTree(TableClassifier):
         -------
         numpy.ndarray of shape (rows, classes)
             The class shares at each row's node, in the order of ``classes_``.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).predict_proba(X[:1]).tolist()
+        [[1.0, 0.0]]
         """
         return self._tree.predict_proba(self._table(X))
 
@@ -229,9 +241,14 @@ class EntropyTree(TableClassifier):
         -------
         numpy.ndarray
             A position in ``rules_`` for each row, or -1 if the row reaches no leaf.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).which_rule(X[1:3]).tolist()
+        [0, 1]
         """
         return self._tree.which_rule(self._table(X))
 
+    @documented
     def node_rules(self, positive: Any = None) -> RuleSet:
         """Return a rule for every node at which a class is commoner than in the whole table.
 
@@ -244,6 +261,10 @@ class EntropyTree(TableClassifier):
         -------
         RuleSet
             Rules from inner nodes and leaves, so they overlap.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).node_rules("yes").texts()
+        ['IF age >= 50 THEN class = yes']
         """
         return self._tree.node_rules(positive)
 
@@ -267,10 +288,15 @@ class EntropyTree(TableClassifier):
             A row for each column that can be split there: the ``split``, its ``gain``,
             ``split_information`` and ``gain_ratio``, the ``cost`` that it pays for being the best
             of many, and whether it was ``chosen``. Figures are in bits a row.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).gains(X, y)["gain"].to_dict()
+        {'age': 1.0, 'town': 0.0}
         """
         tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
         return candidate_gains(self._fit, tree, labelled_by(table, y, tree.target, weights), node)
 
+    @documented
     def pruning_trace(self) -> pd.DataFrame:
         """List each candidate for pruning, from the bottom up.
 
@@ -279,6 +305,10 @@ class EntropyTree(TableClassifier):
         pandas.DataFrame
             The path to each ``node``, its rows, its ``own_errors`` as a leaf, those backed up from
             its children, and whether it was ``pruned``. "subtree" and "rates" count in bits.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).pruning_trace()["pruned"].tolist()
+        [False]
         """
         check_is_fitted(self)
         return self._fit.pruning_trace()
@@ -297,11 +327,16 @@ class EntropyTree(TableClassifier):
         -------
         RuleSet
             Rules that may overlap. The tree does not change.
+
+        {example}
+        >>> len(rk.EntropyTree().fit(X, y).simplified_rules(X, y))
+        2
         """
         tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
         rows = with_target(table, y, tree.target.name)
         return simplify(tree.rules_, rows, self.confidence, weights)
 
+    @documented
     def to_text(self, max_depth: int | None = None) -> str:
         """Draw the tree as indented lines.
 
@@ -313,9 +348,15 @@ class EntropyTree(TableClassifier):
         Returns
         -------
         str
+
+        {example}
+        >>> print(rk.EntropyTree().fit(X, y).to_text())
+        age < 50: no (10 of 10)
+        age >= 50: yes (10 of 10)
         """
         return self._tree.to_text(max_depth)
 
+    @documented
     def plot(self, max_depth: int | None = None) -> "Figure":
         """Draw the tree as a picture.
 
@@ -327,6 +368,9 @@ class EntropyTree(TableClassifier):
         Returns
         -------
         matplotlib.figure.Figure
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).plot().savefig("tree.svg")
         """
         from rulekit.report.tree_charts import tree_figure
 
@@ -346,11 +390,15 @@ class EntropyTree(TableClassifier):
         Returns
         -------
         matplotlib.figure.Figure
+
+        {example}
+        >>> rk.EntropyTree().plot_overfitting(X, y).savefig("depths.svg")
         """
         from rulekit.report.tree_charts import overfitting_figure
 
         return overfitting_figure(diagnose_overfitting(X, y, self, folds=folds))
 
+    @documented
     def save(self, path: PathLike) -> None:
         """Write the tree as JSON, which :func:`rulekit.load` reads.
 
@@ -358,9 +406,15 @@ class EntropyTree(TableClassifier):
         ----------
         path : str or Path
             The file to write. The one that the tree was grown on is refused.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).save("tree.json")
+        >>> rk.load("tree.json").n_leaves_
+        2
         """
         self._tree.save(path)
 
+    @documented
     def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
         """Write the tree as SQL.
 
@@ -376,5 +430,12 @@ class EntropyTree(TableClassifier):
         -------
         str
             A CASE expression that gives each row's class.
+
+        {example}
+        >>> print(rk.EntropyTree().fit(X, y).to_sql())
+        CASE
+          WHEN "age" >= 50 THEN 'yes'
+          ELSE 'no'
+        END
         """
         return self._tree.to_sql(dialect, stored=stored)

@@ -169,9 +169,10 @@ class _Grower:
     def _grow_small(self, nodes: np.ndarray) -> None:
         slots = slots_of(nodes, len(self.tree))
         *columns, places = _joined(self.coded.blocks.map(_take, slots, each=self.places.parts))
-        codes, *labels = map(frozen, columns)
+        codes, y, weights, amounts = map(frozen, columns)
         while len(nodes):
-            held = NodeRows(codes, *labels, *gather_rows(places, slots_of(nodes, len(self.tree))))
+            rows, offsets = gather_rows(places, slots_of(nodes, len(self.tree)))
+            held = NodeRows(codes, y, weights, amounts, rows, offsets)
             sizes, policy = self._sizes(nodes), self._policy(nodes)
             found = search_rows(held, sizes, self.n_classes, self.coded.layout, policy)
             children, routes = self.tree.add(nodes, found)

@@ -70,13 +70,10 @@ def prune_priced(
     parents, counts = grown.parents, grown.counts
     losses, further = bits_of(counts), np.maximum(n_children(parents) - 1, 0)
     trivial = _SPLIT_PRICE * np.cbrt(losses[0] / dispersions[0])
-    # Each further branch has a rate of its own for all classes but one.
-    rates = further * (np.count_nonzero(counts, axis=1) - 1)
-    prices = (
-        (further > 0)
-        * dispersions
-        * (grown.costs + np.log2(max(n_columns, 1)) + rates - 1 + further * trivial)
-    )
+    # Each further branch brings a rate for all classes but one; past the first, each costs a bit.
+    rates = further * (np.count_nonzero(counts, axis=1) - 1) - 1
+    naming = grown.costs + np.log2(max(n_columns, 1)) + rates
+    prices = np.where(further, dispersions * (naming + further * trivial), 0)
     if settings.pruning == "subtree":
         if counts[0].sum() <= _FEW_ROWS:
             losses, prices = 0 * losses, 0 * prices
@@ -88,9 +85,8 @@ def prune_priced(
         return _prune(parents, losses, prices + further * surcharge, True)
 
     def too_large(pruned: Pruned) -> bool:
-        return 1 + further[np.unique(parents[pruned.kept][1:])].sum() > (
-            settings.max_leaves or np.inf
-        )
+        n_leaves = 1 + further[np.unique(parents[pruned.kept][1:])].sum()
+        return n_leaves > (settings.max_leaves or np.inf)
 
     if not too_large(pruned := pruned_at(0)):
         return pruned

@@ -61,6 +61,11 @@ class Tree:
     >>> new = pd.DataFrame({"colour": ["blue", "green"]})
     >>> tree.predict(new).tolist(), tree.predict_proba(new).tolist(), tree.which_rule(new).tolist()
     (['no', 'yes'], [[1.0, 0.0], [0.4, 0.6]], [0, -1])
+    >>> tree.importances()
+    {'colour': 1.0}
+    >>> tree.save("tree.json")
+    >>> rk.load("tree.json").to_sql() == tree.to_sql()
+    True
     """
 
     vocabulary: Conditions
