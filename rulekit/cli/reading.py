@@ -121,8 +121,9 @@ class Source:
     def missing_values(self) -> dict[str | None, list[str]]:
         """``--missing`` as the argument ``missing``, in which the key None is for all columns."""
         values: dict[str | None, list[str]] = {}
-        for column, _, value in (given.rpartition("=") for given in self.missing or ()):
-            values.setdefault(column or None, []).append(value)
+        for given in self.missing or ():
+            *column, value = given.split("=", 1)  # a value may hold "=" too, as in income=<=0
+            values.setdefault("".join(column) or None, []).append(value)
         return values
 
     @property
