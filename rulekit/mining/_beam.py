@@ -6,7 +6,7 @@ holds inside or outside those. A rule is ``max_length`` tests, of which the firs
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,8 +21,11 @@ MISSING_PRICE = math.log(2)  # for the words "or missing"
 _TIE = 1e-6  # makes "= b" win over "!= a" where they select the same rows
 _UNPAID = -1e9  # puts the rules that do not pay behind all that do
 
+# numba compiles a function again for each literal or narrower argument, unless it is converted.
+_int, _bool = cast(type[int], np.int64), cast(type[bool], np.bool_)
 
-class Coding(NamedTuple):
+
+class Codebook(NamedTuple):
     """The table. A *cell* is one code of one column."""
 
     codes: np.ndarray  # columns x rows
@@ -80,7 +83,7 @@ def _allowed(sums: complex, total: complex, goal: Objective) -> bool:
 
 
 @lean_kernel
-def _price(table: Coding, test: np.ndarray) -> float:
+def _price(table: Codebook, test: np.ndarray) -> float:
     column = test[COLUMN]
     parts = int(test[LOW] > 0) + int(0 < test[HIGH] < table.missing[column])
     for slot in range(VALUES, TEST_SIZE):
@@ -92,7 +95,7 @@ def _price(table: Coding, test: np.ndarray) -> float:
 
 @lean_kernel
 def _count(
-    table: Coding,
+    table: Codebook,
     values: np.ndarray,
     tests: np.ndarray,
     skipped: int,
@@ -142,7 +145,7 @@ def _count(
 
 @lean_kernel
 def _best_run(
-    table: Coding,
+    table: Codebook,
     cells: np.ndarray,
     base: complex,
     total: complex,
@@ -188,7 +191,7 @@ def _best_run(
 
 @lean_kernel
 def _best_set(
-    table: Coding,
+    table: Codebook,
     cells: np.ndarray,
     base: complex,
     total: complex,
@@ -224,7 +227,7 @@ def _best_set(
 
 @lean_kernel
 def _best_test(
-    table: Coding,
+    table: Codebook,
     column: int,
     total: complex,
     paid: float,
@@ -268,19 +271,19 @@ def _best_test(
 
 @lean_kernel
 def _refit(
-    table: Coding, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Scratch
+    table: Codebook, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Scratch
 ) -> None:
     """Fit each test of a member again, given the others, and drop any that no longer pays."""
-    tests, sign, i = beam.tests[new], beam.signs[new], np.int64(0)
+    tests, sign, i = beam.tests[new], beam.signs[new], _int(0)
     while i < beam.lengths[new]:
         length, paid = beam.lengths[new], 0.0
         for other in range(length):
             paid += _price(table, tests[other]) if other != i else 0.0
-        column = np.int64(tests[i, COLUMN])
+        column = _int(tests[i, COLUMN])
         work.columns[-1] = column
         total = _count(table, values, tests[:length], i, work.columns[-1:], work)
         score, sums = _best_test(
-            table, column, total, paid, sign, goal, np.bool_(True), work, tests[i]
+            table, column, total, paid, sign, goal, _bool(True), work, tests[i]
         )
         beam.scores[new], beam.sums[new] = score, sums
         if length > 1 and score <= _score(total, paid, sign, goal) + _TIE:
@@ -321,7 +324,7 @@ def _is_new(beam: Members, new: int, first: int) -> bool:
 
 @lean_kernel
 def beam_search(
-    table: Coding,
+    table: Codebook,
     values: np.ndarray,
     goal: Objective,
     beam: Members,
@@ -332,7 +335,7 @@ def beam_search(
 ) -> int:
     """Fill ``beam`` level by level, and return the number of its members."""
     n_columns, offers, scores = len(table.missing), work.offers, work.offer_scores
-    first, end = np.int64(0), n_roots
+    first, end = _int(0), n_roots
     for level in range(beam.tests.shape[1]):
         columns, total = work.columns[:n_columns], 0j
         for parent in range(first, end):
@@ -342,10 +345,10 @@ def beam_search(
             if level > 0 or parent == 0:  # the roots share their rows
                 total = _count(table, values, tests, len(tests), columns, work)
             for k in range(n_columns):
-                at, column, score = (parent - first) * n_columns + k, np.int64(columns[k]), -np.inf
+                at, column, score = (parent - first) * n_columns + k, _int(columns[k]), -np.inf
                 if not _uses(tests, column):
                     score, _ = _best_test(
-                        table, column, total, paid, sign, goal, np.bool_(False), work, offers[at]
+                        table, column, total, paid, sign, goal, _bool(False), work, offers[at]
                     )
                 scores[at] = score if score > beam.scores[parent] + _TIE else -np.inf
         n_offers, new, n_kept = (end - first) * n_columns, end, 0

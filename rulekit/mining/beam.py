@@ -64,7 +64,7 @@ class Beam:
         starts = np.append(0, np.cumsum(missing + 2))
         usual = CodedTable(columns, codes, np.empty(0)).prices
         further = prices * (1 - math.log(2 * max(len(columns), 1)) / usual)
-        self._coding = _beam.Coding(
+        self._codebook = _beam.Codebook(
             frozen(codes),
             frozen(starts, np.int64),
             frozen(missing),
@@ -124,7 +124,7 @@ class Beam:
         n_roots = 1 + both_signs
         members = self._members(n_roots)
         end = _beam.beam_search(
-            self._coding, values, goal, members, n_roots, self.width, _SCREENED, self._scratch()
+            self._codebook, values, goal, members, n_roots, self.width, _SCREENED, self._scratch()
         )
         ranked = sorted(range(end), key=lambda i: -members.scores[i])
         return [self._rule(members, i) for i in ranked if members.scores[i] > 0]
@@ -140,12 +140,12 @@ class Beam:
         )
 
     def _scratch(self) -> _beam.Scratch:
-        n_columns, n_rows = self._coding.codes.shape
+        n_columns, n_rows = self._codebook.codes.shape
         n_offers = max(self.width, 2) * n_columns
         return _beam.Scratch(
             np.empty(n_rows, np.uint8),
             np.empty(n_rows, np.uint32),
-            np.empty(self._coding.starts[-1], np.complex128),
+            np.empty(self._codebook.starts[-1], np.complex128),
             np.arange(n_columns + 1, dtype=np.uint32),  # the last is room for one column alone
             np.empty((n_offers, _beam.TEST_SIZE), np.int32),
             np.empty(n_offers),

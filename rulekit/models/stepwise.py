@@ -20,7 +20,7 @@ from rulekit.table.columns import Condition
 # A condition's full price is what it takes to prove it. It helps to predict somewhat before that.
 _PRICE_SHARE = 2 / 3
 _NOISE_MARGIN = math.log(10)  # with both directions priced, noise passes one time in twenty
-_ROUNDS = 2
+_TRIED = 8  # of a search's best rules, in the model itself
 _TIE = 1e-6
 _LEAST_RIDGE = 0.01  # keeps log-odds finite where the classes can be told apart fully
 
@@ -28,7 +28,7 @@ _LEAST_RIDGE = 0.01  # keeps log-odds finite where the classes can be told apart
 @dataclass(frozen=True, eq=False)
 class Candidate:
     conditions: tuple[Condition, ...]
-    rows: np.ndarray  # the positions of those that it covers
+    covered: np.ndarray  # by row
     price: float
 
 
@@ -71,27 +71,42 @@ class Stepwise(ABC, Generic[AnyFit]):
         best = self.fit([])
         if not any(self._stands_out(rule, best) for rule in self._candidates(best)):
             return best
-        for _ in range(_ROUNDS):
-            while len(best.rules) < max_rules and self._beats(longer := self._longer(best), best):
-                best = longer
-            before = best
-            for rule in before.rules:
-                shorter = self.fit([other for other in best.rules if other is not rule])
-                for other in (shorter, self._longer(shorter)):
-                    best = other if self._beats(other, best) else best
-            if best is before:
-                break
+        best = self._grown(best, max_rules)
+        for rule in best.rules:
+            shorter = self._without(best, rule)
+            best = self._better(self._better(best, shorter), self._longer(shorter))
+        best = self._grown(best, max_rules)
+        for rule in best.rules:  # a replacement may have left an earlier rule nothing to do
+            best = self._better(best, self._without(best, rule))
         return best
 
-    def tally(self, groups: np.ndarray, n: int, rows: np.ndarray | None = None) -> np.ndarray:
-        """Count the classes in each of ``n`` groups, over some rows or all."""
-        which = slice(None) if rows is None else rows
-        cells = groups[which] * self.n_classes + self.y[which]
-        return np.bincount(cells, self.weights[which], n * self.n_classes).reshape(n, -1)
+    def tally(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
+        """Count the classes in each group."""
+        cells = groups * self.n_classes + self.y
+        return np.bincount(cells, self.weights, n_groups * self.n_classes).reshape(n_groups, -1)
 
-    def _beats(self, new: Fit, old: Fit) -> bool:
+    def taken(self, fit: Fit, candidates: Sequence[Candidate]) -> np.ndarray:
+        """Count the rows that each candidate covers: candidates x groups x classes."""
+        cells = fit.groups * self.n_classes + self.y
+        counts = [
+            np.bincount(cells.take(rows), self.weights.take(rows), fit.counts.size)
+            for rows in (np.flatnonzero(rule.covered) for rule in candidates)
+        ]
+        return np.reshape(counts, (-1, *fit.counts.shape))
+
+    def _better(self, old: AnyFit, new: AnyFit) -> AnyFit:
         dearer = sum(rule.price for rule in new.rules) - sum(rule.price for rule in old.rules)
-        return new.quality - old.quality > self._rate * dearer + _TIE
+        return new if new.quality - old.quality > self._rate * dearer + _TIE else old
+
+    def _grown(self, fit: AnyFit, max_rules: int) -> AnyFit:
+        while len(fit.rules) < max_rules:
+            before, fit = fit, self._better(fit, self._longer(fit))
+            if fit is before:
+                break
+        return fit
+
+    def _without(self, fit: AnyFit, rule: Candidate) -> AnyFit:
+        return self.fit([other for other in fit.rules if other is not rule])
 
     def _longer(self, fit: AnyFit) -> AnyFit:
         candidates = self._candidates(fit)
@@ -108,16 +123,16 @@ class Stepwise(ABC, Generic[AnyFit]):
                 min_weight=0,
                 smoothing=self.smoothing * self.penalty,
                 both_signs=two,
-            )
+            )[:_TRIED]
         return [self._candidate(conditions) for conditions in dict(found)]
 
     def _candidate(self, conditions: tuple[Condition, ...]) -> Candidate:
         price = sum(map(self.table.price, conditions))
-        return Candidate(conditions, np.flatnonzero(rows_meeting(self.table, conditions)), price)
+        return Candidate(conditions, rows_meeting(self.table, conditions), price)
 
     def _stands_out(self, rule: Candidate, empty: Fit) -> bool:
         """Apply the G-test, corrected for the number of rules that are as simple."""
-        inside = self.tally(empty.groups, 1, rule.rows)
+        inside = self.taken(empty, [rule])[0]
         counts = np.vstack([inside, np.maximum(empty.counts - inside, 0), empty.counts])
         fits = xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
         p_value = chdtrc(self.n_classes - 1, 2 * (fits[0] + fits[1] - fits[2]))
@@ -132,14 +147,14 @@ class ListSearch(Stepwise[Fit]):
     def fit(self, rules: list[Candidate]) -> Fit:
         groups = np.full(len(self.y), len(rules))
         for i in reversed(range(len(rules))):
-            groups[rules[i].rows] = i
+            np.putmask(groups, rules[i].covered, i)
         counts = self.tally(groups, len(rules) + 1)
         probabilities = (counts + 1 / self.n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
         return Fit(rules, self._quality(counts).sum(), groups, counts, probabilities)
 
     def extend(self, fit: Fit, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Try every candidate in every place. It takes its rows from all the groups below it."""
-        taken = np.array([self.tally(fit.groups, len(fit.counts), c.rows) for c in candidates])
+        taken = self.taken(fit, candidates)
         losses = self._quality(fit.counts) - self._quality(fit.counts - taken)
         gains = self._quality(taken[:, ::-1].cumsum(axis=1)) - losses[:, ::-1].cumsum(axis=1)
         gains -= self._rate * np.array([[rule.price] for rule in candidates])
@@ -201,7 +216,7 @@ class PointsSearch(Stepwise[Regression]):
 
     def extend(self, fit: Regression, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Choose by the score test, which allows for what the present rules could take over."""
-        taken = np.array([self.tally(fit.groups, len(fit.counts), c.rows) for c in candidates])
+        taken = self.taken(fit, candidates)
         sizes, p = taken.sum(axis=2), fit.probabilities[:, 1]
         residuals = taken[:, :, 1].sum(axis=1) - sizes @ p
         shared = (sizes * p * (1 - p)) @ fit.design
@@ -218,12 +233,15 @@ class PointsSearch(Stepwise[Regression]):
     def _patterns(self, rules: list[Candidate]) -> tuple[np.ndarray, np.ndarray]:
         """Group the rows that match the same rules, so that a fit does not grow with the rows."""
         groups, design = np.zeros(len(self.y), np.intp), np.ones((1, 1))
-        for rule in rules:
-            groups *= 2
-            groups[rule.rows] += 1
+        # A few rules at a time add their bits to the groups, which are then numbered afresh.
+        for some in (rules[first : first + 5] for first in range(0, len(rules), 5)):
+            groups <<= len(some)
+            for bit, rule in enumerate(some):
+                groups |= rule.covered.view(np.uint8) << bit
             present = np.bincount(groups) > 0
             groups, kept = (present.cumsum() - 1).take(groups), np.flatnonzero(present)
-            design = np.column_stack([design[kept // 2], kept % 2])
+            bits = kept[:, None] >> np.arange(len(some)) & 1
+            design = np.column_stack([design[kept >> len(some)], bits])
         return groups, design
 
 
