@@ -54,7 +54,7 @@ class Members(NamedTuple):
     sums: np.ndarray
 
 
-class Scratch(NamedTuple):
+class Workspace(NamedTuple):
     mask: np.ndarray  # by row
     rows: np.ndarray
     cells: np.ndarray  # the histograms
@@ -100,7 +100,7 @@ def _count(
     tests: np.ndarray,
     skipped: int,
     columns: np.ndarray,
-    work: Scratch,
+    work: Workspace,
 ) -> complex:
     """Make the histograms of ``columns`` over the rows that pass all tests but one; sum those."""
     mask, rows, cells, codes = work.mask, work.rows, work.cells, table.codes
@@ -234,7 +234,7 @@ def _best_test(
     sign: float,
     goal: Objective,
     rounded: bool,
-    work: Scratch,
+    work: Workspace,
     out: np.ndarray,
 ) -> tuple[float, complex]:
     """Write the best test of a column whose histogram is made. Return the rule's score and sums."""
@@ -271,7 +271,7 @@ def _best_test(
 
 @lean_kernel
 def _refit(
-    table: Codebook, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Scratch
+    table: Codebook, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Workspace
 ) -> None:
     """Fit each test of a member again, given the others, and drop any that no longer pays."""
     tests, sign, i = beam.tests[new], beam.signs[new], _int(0)
@@ -331,7 +331,7 @@ def beam_search(
     n_roots: int,
     width: int,
     n_screened: int,
-    work: Scratch,
+    work: Workspace,
 ) -> int:
     """Fill ``beam`` level by level, and return the number of its members."""
     n_columns, offers, scores = len(table.missing), work.offers, work.offer_scores

@@ -139,10 +139,10 @@ class Beam:
             np.zeros(size, np.complex128),
         )
 
-    def _scratch(self) -> _beam.Scratch:
+    def _scratch(self) -> _beam.Workspace:
         n_columns, n_rows = self._codebook.codes.shape
         n_offers = max(self.width, 2) * n_columns
-        return _beam.Scratch(
+        return _beam.Workspace(
             np.empty(n_rows, np.uint8),
             np.empty(n_rows, np.uint32),
             np.empty(self._codebook.starts[-1], np.complex128),

@@ -11,7 +11,7 @@ from rulekit.core.ragged import Ragged
 from rulekit.discretize.coding import code_table
 from rulekit.models.rule_models import LOG_ODDS_A_POINT, DecisionList, PointsTable
 from rulekit.models.stepwise import (
-    AnyFit,
+    AnyTrial,
     Candidate,
     ListSearch,
     PointsSearch,
@@ -62,7 +62,7 @@ class RuleFitter:
         rules = self._rule_set(table, [fit.rules[i] for i in order], (points > 0).astype(int))
         return PointsTable(rules.with_extras(points=points), self.target.classes, points, base)
 
-    def _search(self, kind: type[Stepwise[AnyFit]]) -> tuple[CodedTable, AnyFit]:
+    def _search(self, kind: type[Stepwise[AnyTrial]]) -> tuple[CodedTable, AnyTrial]:
         max_rules = check_whole("max_rules", self.max_rules)
         limits = check_whole("max_length", self.max_length), check_number("penalty", self.penalty)
         # The search is in memory. Codes take a byte a cell, so those of a Dask frame are gathered.

@@ -33,7 +33,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Trial:
     """Rules, and the groups of rows to which they give the same probabilities."""
 
     rules: list[Candidate]
@@ -43,10 +43,10 @@ class Fit:
     probabilities: np.ndarray  # groups x classes
 
 
-AnyFit = TypeVar("AnyFit", bound=Fit)
+AnyTrial = TypeVar("AnyTrial", bound=Trial)
 
 
-class Stepwise(ABC, Generic[AnyFit]):
+class Stepwise(ABC, Generic[AnyTrial]):
     """The search, for a table without skipped rows. A subclass says how rules combine."""
 
     smoothing: float
@@ -59,14 +59,14 @@ class Stepwise(ABC, Generic[AnyFit]):
         self._beam = Beam(table.columns, table.codes, table.prices * self._rate, max_length)
 
     @abstractmethod
-    def fit(self, rules: list[Candidate]) -> AnyFit:
+    def fit(self, rules: list[Candidate]) -> AnyTrial:
         """Fit the probabilities to given rules."""
 
     @abstractmethod
-    def extend(self, fit: AnyFit, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def extend(self, fit: AnyTrial, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Return the rules with the best of the candidates among them."""
 
-    def choose(self, max_rules: int) -> AnyFit:
+    def choose(self, max_rules: int) -> AnyTrial:
         """Return no rules unless one of them, on its own, is more than a search of noise finds."""
         best = self.fit([])
         if not any(self._stands_out(rule, best) for rule in self._candidates(best)):
@@ -85,7 +85,7 @@ class Stepwise(ABC, Generic[AnyFit]):
         cells = groups * self.n_classes + self.y
         return np.bincount(cells, self.weights, n_groups * self.n_classes).reshape(n_groups, -1)
 
-    def taken(self, fit: Fit, candidates: Sequence[Candidate]) -> np.ndarray:
+    def taken(self, fit: Trial, candidates: Sequence[Candidate]) -> np.ndarray:
         """Count the rows that each candidate covers: candidates x groups x classes."""
         cells = fit.groups * self.n_classes + self.y
         counts = [
@@ -94,25 +94,25 @@ class Stepwise(ABC, Generic[AnyFit]):
         ]
         return np.reshape(counts, (-1, *fit.counts.shape))
 
-    def _better(self, old: AnyFit, new: AnyFit) -> AnyFit:
+    def _better(self, old: AnyTrial, new: AnyTrial) -> AnyTrial:
         dearer = sum(rule.price for rule in new.rules) - sum(rule.price for rule in old.rules)
         return new if new.quality - old.quality > self._rate * dearer + _TIE else old
 
-    def _grown(self, fit: AnyFit, max_rules: int) -> AnyFit:
+    def _grown(self, fit: AnyTrial, max_rules: int) -> AnyTrial:
         while len(fit.rules) < max_rules:
             before, fit = fit, self._better(fit, self._longer(fit))
             if fit is before:
                 break
         return fit
 
-    def _without(self, fit: AnyFit, rule: Candidate) -> AnyFit:
+    def _without(self, fit: AnyTrial, rule: Candidate) -> AnyTrial:
         return self.fit([other for other in fit.rules if other is not rule])
 
-    def _longer(self, fit: AnyFit) -> AnyFit:
+    def _longer(self, fit: AnyTrial) -> AnyTrial:
         candidates = self._candidates(fit)
         return self.fit(self.extend(fit, candidates)) if candidates else fit
 
-    def _candidates(self, fit: Fit) -> list[Candidate]:
+    def _candidates(self, fit: Trial) -> list[Candidate]:
         """Search each class's residuals. With two classes, one search serves both."""
         two, found = self.n_classes == 2, []
         for k in range(two, self.n_classes):
@@ -130,7 +130,7 @@ class Stepwise(ABC, Generic[AnyFit]):
         price = sum(map(self.table.price, conditions))
         return Candidate(conditions, rows_meeting(self.table, conditions), price)
 
-    def _stands_out(self, rule: Candidate, empty: Fit) -> bool:
+    def _stands_out(self, rule: Candidate, empty: Trial) -> bool:
         """Apply the G-test, corrected for the number of rules that are as simple."""
         inside = self.taken(empty, [rule])[0]
         counts = np.vstack([inside, np.maximum(empty.counts - inside, 0), empty.counts])
@@ -139,20 +139,20 @@ class Stepwise(ABC, Generic[AnyFit]):
         return bool(p_value <= math.exp(-self.penalty * (rule.price + _NOISE_MARGIN)))
 
 
-class ListSearch(Stepwise[Fit]):
+class ListSearch(Stepwise[Trial]):
     """The first rule that matches decides. Group ``i`` is rule ``i``; the last is the default."""
 
     smoothing = 1.0
 
-    def fit(self, rules: list[Candidate]) -> Fit:
+    def fit(self, rules: list[Candidate]) -> Trial:
         groups = np.full(len(self.y), len(rules))
         for i in reversed(range(len(rules))):
             np.putmask(groups, rules[i].covered, i)
         counts = self.tally(groups, len(rules) + 1)
         probabilities = (counts + 1 / self.n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
-        return Fit(rules, self._quality(counts).sum(), groups, counts, probabilities)
+        return Trial(rules, self._quality(counts).sum(), groups, counts, probabilities)
 
-    def extend(self, fit: Fit, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def extend(self, fit: Trial, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Try every candidate in every place. It takes its rows from all the groups below it."""
         taken = self.taken(fit, candidates)
         losses = self._quality(fit.counts) - self._quality(fit.counts - taken)
@@ -173,7 +173,7 @@ class ListSearch(Stepwise[Fit]):
 
 
 @dataclass(frozen=True, eq=False)
-class Regression(Fit):
+class Regression(Trial):
     design: np.ndarray  # groups x (1 + rules): a constant, then which rules hold
     log_odds: np.ndarray  # for each column of the design
     information: np.ndarray  # the inverse of their covariance

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -67,11 +67,11 @@ class CodedTable:
     def holds(self, condition: Condition) -> np.ndarray:
         """Mark the rows that meet a condition, whose cuts must be among the table's."""
         j = self.positions[condition.name]
-        codes = sorted(replace(condition, column=self.columns[j]).codes)
-        if codes and codes[-1] - codes[0] < len(codes):  # a run, which needs no look-up
-            return self.codes[j] - self.codes.dtype.type(codes[0]) <= codes[-1] - codes[0]
+        runs = condition.code_runs(self.columns[j])
+        if len(runs) == 1:  # which needs no look-up
+            return self.codes[j] - self.codes.dtype.type(runs[0].start) < len(runs[0])
         wanted = np.zeros(self.columns[j].missing_code + 2, bool)
-        wanted[codes] = True
+        wanted[[code for run in runs for code in run]] = True
         return wanted.take(self.codes[j])
 
     def bits(self, conditions: Sequence[Condition]) -> np.ndarray:
