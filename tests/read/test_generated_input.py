@@ -16,6 +16,7 @@ from rulekit.table.columns import NumericColumn
 from rulekit.table.roles import assign_roles
 
 WORDS = ["red", "None", "O'Brien", "a,b", 'say "hi"', "x;y", "two\nlines", "Zoë", "a|b", "=1+1"]
+ITEMS = [word for word in WORDS if word != "None"]  # which is a placeholder in a basket
 PIECES = [*',,,;\t|"\n\n\n\r ?-.%$(){}\0é01x', "12", "1,234", "1.5", "NA", "id", "Total", "1/2/24"]
 PIECES += ["2024-01-31", "2024-13-45", "1e999", "sep=", "inf", "true", "\ufeff", "\u0663", "9" * 25]
 ARFF_TOP = "@relation r\n@attribute a numeric\n@attribute b {x,0}\n@data\n"
@@ -64,7 +65,7 @@ def test_a_written_table_reads_back(folder, rows, sep, end, title, marks):
 
 
 @given(
-    baskets=st.lists(st.lists(st.sampled_from(WORDS), min_size=1), min_size=1),
+    baskets=st.lists(st.lists(st.sampled_from(ITEMS), min_size=1), min_size=1),
     sep=st.sampled_from(",;\t|"),
     end=st.sampled_from(["\n", "\r\n", "\r"]),
 )
