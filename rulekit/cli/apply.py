@@ -90,6 +90,7 @@ def apply(
         if is_saved:
             model = _first(load(rules), top)
         else:
+            source = source.recognised()
             data = replace(source, carts=source.holds_baskets).read()
             model = _first(read_own(text, data, target, positive, new_data=not recount), top)
         rule_set = getattr(model, "rules_", model)

@@ -10,11 +10,11 @@ from rulekit.baskets.baskets import Baskets, as_baskets
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.frames import as_frame, as_weights, column_of, is_table
 from rulekit.core.partitions import Partitions, check_in_memory, is_dask
-from rulekit.core.ragged import Ragged, firsts, used_ids
+from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.base import AnyRules, BaseRules
 from rulekit.rules.matching import sum_rows
 from rulekit.rules.spellings import Seen, find_spellings, with_spellings
-from rulekit.table.columns import NumericColumn
+from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
 from rulekit.text.cells import to_numbers
 
@@ -137,17 +137,20 @@ def _total_part(data: Any, rules: BaseRules, lists: Ragged, given: Any, repeats:
         terms["squared amounts"] = terms["amounts"] * amounts
     sums = dict(zip(terms, sum_rows(vocabulary, lists, rows, list(terms.values())), strict=True))
     sums["rows"] = sums["rows"].astype(np.int64 if weights is None else weights.dtype)
-    seen: Seen = {}
-    if isinstance(vocabulary, Conditions):
-        used = Conditions([vocabulary.entries[i] for i in used_ids(lists, len(vocabulary))[0]])
-        seen = find_spellings(rows, used.columns.values())
     return Totals(
         sums,
         len(rows) if weights is None else weights.sum().item(),
         terms["squared weights"].sum().item() if "squared weights" in terms else None,
         amounts is not None and bool((amounts < 0).any()),
-        seen,
+        find_spellings(rows, columns) if (columns := _used_columns(rules)) else {},
     )
+
+
+def _used_columns(rules: BaseRules) -> list[Column]:
+    if not isinstance(rules.vocabulary, Conditions):
+        return []
+    ids = np.flatnonzero(np.bincount(np.append(rules.antecedents.ids, rules.consequents.ids)))
+    return list(dict.fromkeys(rules.vocabulary.entries[i].column for i in ids.tolist()))
 
 
 def recount(rules: AnyRules, data: Any, weights: Any = None, repeats: bool = False) -> AnyRules:
@@ -156,7 +159,7 @@ def recount(rules: AnyRules, data: Any, weights: Any = None, repeats: bool = Fal
     rows, vocabulary = found.sums["rows"], rules.vocabulary
     outcomes, squares = found.sums.get("amounts", rows), found.sums.get("squared weights")
     if isinstance(vocabulary, Conditions):
-        vocabulary = with_spellings(vocabulary, found.seen)
+        vocabulary = with_spellings(vocabulary, _used_columns(rules), found.seen)
     return replace(
         rules,
         vocabulary=vocabulary,

@@ -105,11 +105,17 @@ class RuleSet(BaseRules):
         >>> rules.evaluate([["tea"], ["tea"], ["jam", "tea"]]).n_antecedent.tolist()
         [1, 3]
         """
+        return recount(self, *self._weighed(data, weights, counts, basket, item))
+
+    def _weighed(
+        self, data: Any, weights: Weights, counts: Weights, basket: Hashable, item: Hashable
+    ) -> tuple[Any, Weights, bool]:
+        """Return the rows, any weights that they do not carry, and whether those are counts."""
         if weights is not None and counts is not None:
             raise RulekitError("Give weights= or counts=, but not both.")
         given = weights if counts is None else counts
         rows = grouped(self.vocabulary, data, basket, item, given)
-        return recount(self, rows, given if rows is data else None, repeats=counts is not None)
+        return rows, given if rows is data else None, counts is not None
 
     def together(
         self,
@@ -153,8 +159,8 @@ class RuleSet(BaseRules):
         0        jam           1                0.5
         1        ham           2                1.0
         """
-        rows = grouped(self.vocabulary, data, basket, item, weights)
-        return together(self, rows, weights if rows is data else None, benefit, cost)
+        rows, weights, _ = self._weighed(data, weights, None, basket, item)
+        return together(self, rows, weights, benefit, cost)
 
     def apply(
         self, data: BasketsLike, *, basket: Hashable = None, item: Hashable = None
@@ -228,6 +234,8 @@ class RuleSet(BaseRules):
         data: BasketsLike,
         *,
         alpha: float = 0.05,
+        weights: Weights = None,
+        counts: Weights = None,
         basket: Hashable = None,
         item: Hashable = None,
     ) -> pd.DataFrame:
@@ -239,6 +247,8 @@ class RuleSet(BaseRules):
             Raw rows, with the columns or items that the rules name.
         alpha : float, default 0.05
             A bound on the chance that noise alone marks any rule as weakened.
+        weights, counts : str or array-like, optional
+            As for :meth:`evaluate`. Weigh the new rows in the way that the old ones were.
         basket, item : str, optional
             For a long table, the columns that name each line's basket and its item.
 
@@ -256,7 +266,7 @@ class RuleSet(BaseRules):
         >>> rules.recheck([["jam", "tea"], ["jam"], ["tea"], []] * 50)["status"].tolist()
         ['weakened']
         """
-        return find_weakened(self, grouped(self.vocabulary, data, basket, item), alpha)
+        return find_weakened(self, alpha, *self._weighed(data, weights, counts, basket, item))
 
     def union(self, other: "RuleSet") -> Self:
         """Add the rules of another set.

@@ -15,7 +15,7 @@ from rulekit.table.target import find_classes
 
 def read_leaves(model: Any, X: Any, y: Any) -> tuple[list[Any], list[Any], pd.DataFrame]:
     """Return each leaf's antecedent and consequent, and the rows with their outcome."""
-    tree = getattr(model, "tree_", None)
+    tree: Any = getattr(model, "tree_", None)
     if getattr(tree, "n_outputs", None) != 1:
         raise RulekitError(
             "Give a fitted DecisionTreeClassifier or DecisionTreeRegressor with one outcome. "

@@ -1,6 +1,6 @@
 """What rules learn from the data that they are recounted on, so that their SQL serves it too."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -19,20 +19,21 @@ from rulekit.text.cells import distinct_values, kind_of, plain
 from rulekit.text.meanings import Style, find_meaning
 from rulekit.text.notation import Notation
 
-# For each column, its storage in each part of the data, and its new spellings or its notations.
-Seen = dict[Hashable, set[Any]]
+# By a column's place (two can share a name): its storage in each part, and its new spellings
+# or its notations.
+Seen = dict[int, set[Any]]
 
 
 def find_spellings(frame: pd.DataFrame, columns: Iterable[Column]) -> Seen:
     """Find how a table, and the file that it was read from, write these columns.
 
     >>> reply = CategoricalColumn("reply", ("yes",), (("yes",),), fold_case=True)
-    >>> " YES" in find_spellings(pd.DataFrame({"reply": [" YES", "maybe"]}), [reply])["reply"]
+    >>> " YES" in find_spellings(pd.DataFrame({"reply": [" YES", "maybe"]}), [reply])[0]
     True
     """
     seen: Seen = {}
     origins = Origins.of(frame)
-    for column in columns:
+    for place, column in enumerate(columns):
         raw, notation = column_of(frame, column.name), None
         if isinstance(column, NumericColumn):
             notation = _notation(raw, column)
@@ -42,14 +43,14 @@ def find_spellings(frame: pd.DataFrame, columns: Iterable[Column]) -> Seen:
             new = new.difference(column.blanks, *column.spellings)
             found = {v for v in new if column.code(v) not in (column.unseen_code, column.rare_code)}
         file = origins.storages.get(column.name, Storage())
-        seen[column.name] = {*found, frame_storage(raw, notation, file)}
+        seen[place] = {*found, frame_storage(raw, notation, file)}
     return seen
 
 
-def with_spellings(vocabulary: Conditions, seen: Mapping[Hashable, set[Any]]) -> Conditions:
-    """Add what :func:`find_spellings` found. Ids and meanings stay as they are."""
-    columns = {condition.column for condition in vocabulary.entries}
-    widened = {column: _widened(column, seen.get(column.name, ())) for column in columns}
+def with_spellings(vocabulary: Conditions, columns: Iterable[Column], seen: Seen) -> Conditions:
+    """Add what :func:`find_spellings` found for these columns. Ids and meanings stay."""
+    widened = {condition.column: condition.column for condition in vocabulary.entries}
+    widened |= {column: _widened(column, seen[place]) for place, column in enumerate(columns)}
     if all(vars(new).items() <= vars(old).items() for old, new in widened.items()):
         return vocabulary
     return Conditions([replace(test, column=widened[test.column]) for test in vocabulary.entries])

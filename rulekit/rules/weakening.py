@@ -40,10 +40,10 @@ class _Means(NamedTuple):
         return _upper_tail(fall / np.sqrt(of_inside + np.where(moved, of_outside, 0)))
 
 
-def find_weakened(rules: BaseRules, data: Any, alpha: float = 0.05) -> pd.DataFrame:
+def find_weakened(rules: BaseRules, alpha: float, data: Any, *weighting: Any) -> pd.DataFrame:
     """Do the work of :meth:`RuleSet.recheck`."""
     alpha = check_number("alpha", alpha, 0, 1, above=True)
-    now = recount(rules, data)
+    now = recount(rules, data, *weighting)
     if not now.n_rows:
         raise RulekitError("The new data has no rows with an outcome to count the rules on.")
     absent = (now.n_consequent == 0) & (not rules.direction)
@@ -52,7 +52,8 @@ def find_weakened(rules: BaseRules, data: Any, alpha: float = 0.05) -> pd.DataFr
     testable = (now.n_antecedent > 0) & ~absent
     with np.errstate(all="ignore"):
         if rules.direction:
-            p_values, moved_p = _test_amounts(rules, now, totals(rules, data), testable.sum())
+            found = totals(rules, data, *weighting)
+            p_values, moved_p = _test_amounts(rules, now, found, testable.sum())
         else:
             p_values, moved_p = _test_rates(rules, now, testable.sum())
     p_values = np.where(testable, np.fmin(p_values, 1), np.nan)

@@ -180,6 +180,9 @@ def test_the_command_applies_written_rules_to_rows_with_no_outcome(run, tmp_path
         ["1", "1", "yes"],
         ["1", "", ""],
     ]
+    (tmp_path / "bare.txt").write_text("size < 2")
+    printed = pd.read_csv(io.StringIO(run("bare.txt few.csv --target y --positive yes").stdout))
+    assert printed["prediction"].fillna("").tolist() == ["", "yes", "yes"]
 
 
 def test_the_command_scores_written_rules_together(run, tmp_path):

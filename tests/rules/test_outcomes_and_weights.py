@@ -69,11 +69,15 @@ def test_an_amount_weakens_when_its_group_falls_but_not_when_all_do():
         price = scale * rng.lognormal(size=3000) * np.where(red, premium, 1)
         return pd.DataFrame({"colour": np.where(red, "red", "blue"), "size": 1, "price": price})
 
-    rules = price_rules(table=houses(0, 3))[1]
-    later = houses(1, 3), houses(1, 3, scale=0.5), houses(1, 1.5)
-    frame = pd.concat(map(rules.recheck, later))
-    assert frame["status"].tolist() == ["not weakened", "not weakened", "weakened"]
-    assert frame["overall_mean_moved"].tolist() == [False, True, True]
+    def shares(*later):
+        old = (price_rules(table=houses(seed, 3))[1] for seed in range(20))
+        frame = pd.concat(r.recheck(houses(100 + i, *later)) for i, r in enumerate(old))
+        return (frame["status"] == "weakened").mean(), frame["overall_mean_moved"].mean()
+
+    assert max(shares(3)) <= 0.15
+    weakened, moved = shares(3, 0.5)
+    assert weakened <= 0.15 and moved == 1
+    assert shares(1.5) == (1, 1)
 
 
 def test_an_own_rule_stays_own_when_it_is_also_found():
@@ -148,6 +152,7 @@ def test_weights_add_no_evidence_but_counts_do():
         weighted = rules.evaluate(dd.from_pandas(table.assign(w=weight), npartitions=2), "w")
         assert np.allclose(weighted.to_frame(TESTS)[TESTS], rules.to_frame(TESTS)[TESTS])
     assert "total weight of 27,000 (27 effective rows)" in repr(weighted)
+    assert weighted.recheck(table.assign(w=7), weights="w")["n_both"].tolist() == [63]
     counted = rules.evaluate(table.assign(n=3), counts="n").to_frame(TESTS)
     assert counted.equals(rules.evaluate(pd.concat([table] * 3)).to_frame(TESTS))
 

@@ -153,6 +153,12 @@ def test_an_error_points_at_the_place(text, message):
         rk.parse_rules(text, TABLE, "y", "yes")
 
 
+def test_one_column_can_be_read_in_two_ways():
+    table = pd.DataFrame({"grade": [1, 2, 3, 1], "y": ["yes", "no", "no", "no"]})
+    rules = rk.parse_rules(["grade > 1 THEN y = no", "y = no THEN grade = 1"], table)
+    assert rules.evaluate(table.astype(str).replace("1", " 1")).n_both.tolist() == [2, 1]
+
+
 def test_a_rare_value_and_the_group_of_rare_values_are_both_known():
     table = record.table()
     rules = rk.parse_rules(["town = farm 4", "town = (rare values)"], table, "churn")
