@@ -47,9 +47,8 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
     def compare(test: str, cut: float) -> str:
         if column.dates:
             return compare_dates(column, test, cut, engine)
-        before = math.nextafter(cut, -math.inf)
-        if len(repr(before)) + 3 < len(repr(cut)):  # x <= 5 is held as x < the float after 5
-            test, cut = {">=": ">", "<": "<="}[test], before
+        cut, is_after = column.bound(cut)
+        test = {">=": ">", "<": "<="}[test] if is_after else test
         return f"{value} {test} {engine.bound(float(cut), storage, test)}"
 
     def among(numbers: list[float], negated: bool) -> str:
@@ -73,13 +72,14 @@ def _numeric_choices(condition: Condition, column: NumericColumn, engine: Engine
         guard = f" AND NOT {nan}" if nan and condition.negated and not condition.missing else ""
         choices += [among(sorted(listed), condition.negated) + guard] if listed else []
     if condition.missing:
-        choices += [f"{value} IS NULL", *filter(None, [nan, codes and among(codes, negated=False)])]
+        choices += [f"{value} IS NULL", *filter(None, [nan])]
+        choices += [among(codes, negated=False)] if codes else []
     return choices
 
 
 def _numbers(values: list[Any], storage: Storage, engine: Engine) -> list[str]:
     """Write the numbers that a cell may equal, for floats of either width."""
-    options = []
+    options: list[str] = []
     for value in values:
         bound = engine.bound(value, storage, "=") if isinstance(value, float) else str(value)
         is_cast = bound.endswith(("REAL)", "FLOAT)"))  # which would narrow the rest of a list

@@ -14,7 +14,7 @@ from rulekit.text.dates import ISO
 
 # A time in UTC. A bare literal takes its column's type, and a column without a zone drops it.
 _INSTANTS = {
-    **dict.fromkeys(["bigquery", "duckdb", "postgres", "redshift"], "'{text}+00:00'"),
+    **dict.fromkeys(["bigquery", "duckdb", "postgres"], "'{text}+00:00'"),
     **dict.fromkeys(["databricks", "spark"], "TIMESTAMP '{text}+00:00'"),
     **dict.fromkeys(["athena", "oracle", "presto", "trino"], "TIMESTAMP '{text} +00:00'"),
     "snowflake": "CAST('{text} +00:00' AS TIMESTAMP_TZ)",

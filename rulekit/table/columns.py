@@ -151,7 +151,7 @@ class CategoricalColumn:
         values = frozenset(self.categories[code] for code in codes - {self.missing_code})
         return Condition(self, values, missing=self.missing_code in codes)
 
-    @property
+    @cached_property
     def text_storage(self) -> Storage:
         """Its storage, with the padding and the mixed letter case that its spellings show."""
         groups = [list(map(str, spelt)) for spelt in (*self.spellings, self.blanks)]

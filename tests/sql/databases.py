@@ -160,7 +160,8 @@ def _private_place():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    with TemporaryDirectory(prefix="rulekit-database-") as folder:
+    # Root's own folder for temporary files may be closed to the server's user.
+    with TemporaryDirectory(prefix="rulekit-database-", dir="/tmp" if USER else None) as folder:
         if USER:
             shutil.chown(folder, USER)
         yield folder, port

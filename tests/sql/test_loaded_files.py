@@ -136,17 +136,45 @@ def test_a_folder_of_which_one_file_is_padded(database, write):
     database.check(rules, parts.compute())
 
 
-def test_trees_and_mined_rules(database, write):
-    rng = np.random.default_rng(0)
-    work, fee = rng.choice([" Private", " State", " ?"], 300), rng.choice(["5", "70.35", " "], 300)
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A padded file with blanks, as text and as read, and what was found in it, saved or not."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("fitted")
+    work = rng.choice([" Private", " private", " State", " ?"], 400)
+    fee = rng.choice(["5", "70.35", " "], 400)
     text = pd.DataFrame({"work": work, "fee": fee})
     text["y"] = np.where((work == " ?") | ((work == " State") & (fee != "5")), "yes", "no")
-    table = rk.read_table(write(text.to_csv(index=False)))
-    tree = rk.EntropyTree().fit(table.drop(columns="y"), table["y"])
-    mined = rk.association_rules(table, min_count=10, consequent="y")
+    text.to_csv(folder / "rows.csv", index=False)
+    table = rk.read_table(folder / "rows.csv")
+    own = ["fee <= 70.35", "fee in {5, 70.35}", "fee != 5", "work != State", "work is missing"]
+    rules = [
+        rk.association_rules(table, min_count=10, consequent="y"),
+        rk.analyze(table, "y").rules,
+        rk.parse_rules(own, table, target="y", positive="yes"),
+    ]
+    kinds = (rk.EntropyTree, rk.RuleList, rk.Scorecard)
+    models = [kind().fit(table.drop(columns="y"), table["y"]) for kind in kinds]
+    for found in (rules, models):
+        for one in list(found):
+            getattr(one, "tree_", one).save(folder / "saved.json")
+            found.append(rk.load(folder / "saved.json"))
+    return text, table, rules, models
+
+
+def test_rules_from_every_source(database, fitted):
+    text, table, rules, _ = fitted
     for held in (table, text):
         database.load(held)
-        database.check(mined, table)
-        database.check(rk.analyze(table, "y").rules, table)
-        for dialect in database.dialects:
-            assert database.run([tree.to_sql(dialect)])[:, 0].tolist() == text["y"].tolist()
+        for found in rules:
+            database.check(found, table)
+
+
+def test_every_model(database, fitted):
+    text, table, _, models = fitted
+    for held in (table, text):
+        database.load(held)
+        for model in models:
+            expected = model.predict(table.drop(columns="y")).tolist()
+            assert set(expected) == {"yes", "no"}
+            for dialect in database.dialects:
+                assert database.run([model.to_sql(dialect)])[:, 0].tolist() == expected

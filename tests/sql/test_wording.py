@@ -10,7 +10,7 @@ from tests.rules.naive import rule_set
 from tests.sql.naive import rules_of, rules_on
 from tests.sql.test_conditions import AWKWARD, STAMPS
 
-NOT_RUN = ["tsql", "bigquery", "snowflake", "oracle", "trino", "redshift"]
+NOT_RUN = ["tsql", "bigquery", "snowflake", "oracle", "trino"]
 
 
 @pytest.mark.parametrize("dialect", [None, "postgres", "duckdb", "sqlite", "snowflake", "oracle"])
@@ -64,6 +64,11 @@ def test_what_cannot_be_checked_is_refused(dialect):
     for rules in (rules_of([weekday.condition([0])]), rules_on(waits)):
         with pytest.raises(rk.RulekitError, match=f"cannot write for {dialect}"):
             rules.to_sql(dialect, stored="typed")
+
+
+def test_dates_are_refused_where_their_form_is_not_known():
+    with pytest.raises(rk.RulekitError, match="holds dates.* clickhouse"):
+        rules_on(pd.Series(STAMPS, name="x")).to_sql("clickhouse")
 
 
 @pytest.mark.parametrize(
