@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rulekit.baskets.items import encode_lists, encode_values, relabel, split_cell, tidy_labels
+from rulekit.baskets.items import (
+    encode_lists,
+    encode_values,
+    relabel,
+    split_cell,
+    tidy_labels,
+)
 from rulekit.baskets.layouts import BasketLayout, find_layout, frame_sample, is_packed
 from rulekit.baskets.long_tables import gather_lines, notify_lines, number_keys
 from rulekit.baskets.one_hot import (
@@ -21,14 +27,13 @@ from rulekit.baskets.one_hot import (
     pivot_rows,
 )
 from rulekit.baskets.options import GO_TOGETHER, BasketOptions, ColumnNames, Hierarchy
+from rulekit.baskets.outcome import check_outcome, check_split
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import BasketsLike, Weights, as_weights, column_of, is_table
 from rulekit.core.id_lists import true_cells
 from rulekit.core.notices import notify
 from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import Ragged
-
-_FEWEST_TO_REFUSE = 10  # baskets; fewer may well be all different, or hold one item each
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +193,9 @@ def make_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Bask
         raise RulekitError("This needs the baskets in memory. Call compute() on the frame first.")
     if isinstance(data, pd.Series) and isinstance(next(iter(data.dropna()), None), str):
         data = data.to_frame("items")
+    numeric = isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "iuf"
+    if numeric and not is_binary(data) and 2 * np.count_nonzero(data) <= data.size:
+        data = pd.DataFrame(data)  # quantities, or rows padded with 0
     if is_table(data) and options.is_long:
         return _from_long(data, options, weights)
     if is_table(data):
@@ -208,32 +216,13 @@ def make_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Bask
 
 
 def checked_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Baskets:
-    """Make baskets to look for rules in. Lists and one-hot frames cannot have been misread."""
+    """Make baskets to look for rules in. Lists and one-hot frames are seldom misread."""
     baskets = make_baskets(data, options, weights)
-    if isinstance(data, pd.DataFrame) and not options.is_long and is_one_hot(data):
-        return baskets
-    return check_outcome(baskets, options) if is_table(data) else baskets
-
-
-def check_outcome(baskets: Baskets, options: BasketOptions) -> Baskets:
-    """Refuse baskets that no rule can come from, as they have almost surely been misread."""
-    lengths = baskets.rows.lengths
-    if options.layout is not None or not lengths.any():
-        return baskets
-    if lengths.max() == 1:
-        fault = f"Every basket holds a single item, such as {baskets.items[0]!r}."
-    elif len(baskets.items) == lengths.sum() and len(lengths) >= _FEWEST_TO_REFUSE:
-        fault = f"No item is in two baskets; one of them is {baskets.items[0]!r}."
-    else:
-        return baskets
-    if options.is_long:
-        remedy = "Check basket= and item=; layout='lists' (--layout lists) splits cells, and 'long'"
-    else:
-        remedy = "sep= (--sep) names a separator, such as ' ', and layout='rows' (--layout rows)"
-    message = f"{fault} {remedy} takes the baskets as they are."
-    if np.count_nonzero(lengths) >= _FEWEST_TO_REFUSE:
-        raise RulekitError(message)
-    notify(message)
+    if is_table(data):
+        if options.used or not isinstance(data, pd.DataFrame) or not is_one_hot(data):
+            check_outcome(baskets.rows, baskets.items, options)
+    elif not isinstance(data, Baskets):
+        check_split(baskets.rows, baskets.items, options)
     return baskets
 
 
@@ -245,7 +234,7 @@ def holds_table(frame: pd.DataFrame, layout: str | None = None) -> bool:
     """
     if layout is not None or frame.empty:
         return layout in ("table", None)
-    found = find_layout(frame_sample(frame), frame=True)
+    found = find_layout(frame_sample(frame), BasketOptions(), frame=True)
     if found.kind == "table" and found.long_options:
         notify(f"Read a table. If it has a line for each item, give {found.long_options}.")
     return not found.unmistakable
@@ -332,9 +321,7 @@ def _from_frame(frame: pd.DataFrame, options: BasketOptions) -> Baskets:
         frame = frame.drop(columns=found.used) if found.item is None else frame[[found.item]]
     if frame.empty or (options.layout in (None, "one-hot") and is_one_hot(frame)):
         return Baskets(*relabel(frame_rows(frame), frame.columns.tolist()), **described)
-    layout = find_layout(
-        frame_sample(frame), options.layout, 1 if options.used else None, frame=True
-    )
+    layout = find_layout(frame_sample(frame), options, 1 if options.used else None, frame=True)
     if options.item is not None and layout.kind != "lists":
         raise RulekitError(GO_TOGETHER)
     if layout.kind == "table":

@@ -32,7 +32,7 @@ PLACEHOLDERS = frozenset(
     + [spell(word) for word in ("none", "null") for spell in (str.lower, str.title, str.upper)]
 )
 
-_BRACKETED = re.compile(r"(?:c|list|set|frozenset)?[\[({]([^\[\]]*|\s*['\"].*)[\])}]", re.DOTALL)
+_BRACKETED = re.compile(r"(?s)(?:frozenset|set|list|c)?(?:\(\{(.*)\}\)|\((.*)\)|\[(.*)\]|\{(.*)\})")
 _TOKEN = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,;|]+)""")
 _ENTRIES_A_CHUNK = 2**13  # so that each object is fetched from memory only once
 _SIZED = {list, tuple, set, frozenset}
@@ -144,9 +144,7 @@ def split_cell(cell: str, sep: str | None = None) -> list[str]:
     (['tea', 'jam, red'], ['tea', 'jam'], ['tea', 'jam, red'])
     """
     if bracketed := _BRACKETED.fullmatch(cell := cell.strip()):
-        cell, sep = bracketed[1], None
-        if cell.startswith("{") and cell.endswith("}"):  # frozenset({...})
-            cell = cell[1:-1]
+        cell = bracketed[bracketed.lastindex or 0]
     elif not re.search(r"""(^|[,;|] *)["']""", cell):
         sep = sep or next((mark for mark in "|;\t" if mark in cell), ",")
         return list(filter(None, map(str.strip, cell.split(sep))))
@@ -199,6 +197,16 @@ def tidy_labels(labels: list[Any], no_items: frozenset[Any]) -> list[Any]:
     if unseen := {new for old, new in tidy.items() if new and new != str(old).strip() != str(new)}:
         notify(f"Joined the spellings that look alike of {listed(sorted(unseen))}.")
     return [tidy.get(label, label) for label in labels]
+
+
+def notify_near_twins(items: list[Any]) -> None:
+    """Point out items such as ``Tea`` and ``tea``, which stay apart: codes may so differ."""
+    spellings = defaultdict(list)
+    for item in items:
+        if isinstance(item, str):
+            spellings[unicodedata.normalize("NFKC", item).casefold().rstrip(".")].append(item)
+    if twins := [tuple(alike) for alike in spellings.values() if len(alike) > 1]:
+        notify(f"Kept apart items that are spelt nearly alike: {listed(twins, 2)}.")
 
 
 def sort_labels(labels: Iterable[Any]) -> list[Any]:

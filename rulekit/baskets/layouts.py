@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulekit.baskets.items import PLACEHOLDERS, is_bracketed, split_cell
+from rulekit.baskets.items import is_bracketed, split_cell
 from rulekit.baskets.one_hot import TOTAL, answer_pair
+from rulekit.baskets.options import BasketOptions
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.notices import notify
 from rulekit.text.numerals import ANY_NUMBER
@@ -48,7 +49,7 @@ class BasketLayout:
 
     kind: str  # "rows", "lists", "one-hot", or "table", which includes long tables
     start: int = 0  # the first row of baskets
-    names: tuple[str, ...] | None = None  # the header, which is the row before
+    names: tuple[str, ...] | None = None  # the header
     others: tuple[int, ...] = ()  # the columns that hold no items
     padding: str | None = None  # a word that fills up short rows
     unmistakable: bool = False  # whether no table of attributes looks like this
@@ -105,17 +106,19 @@ def _cell_text(cell: Any) -> str:
 
 
 def find_layout(
-    sample: Cells, given: str | None = None, header_row: int | None = None, *, frame: bool = False
+    sample: Cells, options: BasketOptions, header_row: int | None = None, *, frame: bool = False
 ) -> BasketLayout:
-    """Decide the layout from a ``sample`` of rows, as far as ``given`` and ``header_row`` do not.
+    """Decide the layout from a ``sample`` of rows, as far as the user has not.
 
-    >>> find_layout([["tea", "jam"], ["bun"]]).kind
+    >>> find_layout([["tea", "jam"], ["bun"]], BasketOptions()).kind
     'rows'
-    >>> layout = find_layout([["order", "tea", "jam"], ["71", "2", ""], ["72", "", "1"]])
+    >>> pivot = [["order", "tea", "jam"], ["71", "2", ""], ["72", "", "1"]]
+    >>> layout = find_layout(pivot, BasketOptions())
     >>> layout.kind, layout.start, layout.others
     ('one-hot', 1, (0,))
     """
-    rows = [[_blanked(cell.strip()) for cell in row] for row in sample]
+    given, blanks = options.layout, options.no_items
+    rows = [[_blanked(cell.strip(), blanks) for cell in row] for row in sample]
     top = (0 if frame else _below_titles(rows)) if header_row is None else max(header_row - 1, 0)
     grid = _Grid(rows, top, None if header_row is None else header_row > 0, frame)
     if not grid.body:
@@ -135,8 +138,8 @@ def find_layout(
     return found
 
 
-def _blanked(cell: str) -> str:
-    return "" if cell in PLACEHOLDERS or cell.startswith("Unnamed: ") else cell
+def _blanked(cell: str, blanks: frozenset[Any]) -> str:
+    return "" if cell in blanks or cell.startswith("Unnamed: ") else cell
 
 
 def _below_titles(rows: Cells) -> int:
@@ -145,10 +148,20 @@ def _below_titles(rows: Cells) -> int:
     gaps = [at for before, at in pairwise(filled) if at > before + 1]
     top = max((at for at in gaps if at <= _MOST_TITLES), default=0)
     above = {cell for row in rows[:top] for cell in row if cell}
-    if 2 * len(gaps) > len(filled) - 2 or not all(map(above.isdisjoint, rows[top:])):
+    # Rows with IDs share nothing either, but then the ID goes on after the gap.
+    goes_on = top and all(_has_digit(rows[at][0]) for at in (top, filled[filled.index(top) - 1]))
+    is_rare = 2 * len(gaps) <= len(filled) - 2
+    if goes_on or not is_rare or not all(map(above.isdisjoint, rows[top:])):
         top = 0
-    wide = (at for at in filled if top <= at <= _MOST_TITLES and any(rows[at][1:]))
+    wide = (at for at in filled if top <= at <= _MOST_TITLES and _is_wide(rows[at]))
     return next(wide, next((at for at in filled if at >= top), 0))
+
+
+def _is_wide(row: list[str]) -> bool:
+    """Tell a row of the grid from a title, which pandas may repeat above each column."""
+    return any(row[1:]) and not (
+        len(row) > 2 and not row[0] and len(set(row)) == 2 and all(row[1:])
+    )
 
 
 def is_packed(cells: list[str]) -> bool:
@@ -159,7 +172,7 @@ def is_packed(cells: list[str]) -> bool:
     """
     cells = list(filter(None, cells))
     if sum(map(is_bracketed, cells)) > 0.8 * len(cells):
-        return True
+        return any("," in cell or cell[0] != "(" for cell in cells)
     if all(map(_is_number, cells)):
         return False
     lists = list(map(split_cell, cells))
@@ -180,7 +193,11 @@ class _Grid:
         if frame and _is_series(rows[0]) and rows[0][0] == "0" and _names_places(rows[1:]):
             top, frame = 1, False  # its reader numbered the columns and kept the header as a row
         self.rows, self.top, self.has_header, self.frame = rows, top, has_header, frame
-        self.body = [row for row in rows[top + (has_header is not False) :] if any(row)]
+        self.start = top + (has_header is not False)
+        # Below a header of several rows, pandas puts the name of the index on a row of its own.
+        if 0 < top < len(rows) - 1 and rows[top - 1][:1] == [""] and any(rows[top - 1]):
+            self.start += not any(rows[top + 1][1:])
+        self.body = [row for row in rows[self.start :] if any(row)]
         self.columns: Cells = [list(cells) for cells in zip_longest(*self.body, fillvalue="")]
         first = rows[top] if top < len(rows) and has_header is not False else []
         # R writes no name above its row labels.
@@ -190,7 +207,7 @@ class _Grid:
 
     def layout(self, kind: str, header: bool, others: Sequence[int], **more: Any) -> BasketLayout:
         if header if self.has_header is None else self.has_header:
-            return BasketLayout(kind, self.top + 1, tuple(self.first), tuple(others), **more)
+            return BasketLayout(kind, self.start, tuple(self.first), tuple(others), **more)
         # With no header, the lines of one cell just above are baskets, unless those have labels.
         start = self.top
         while start and any(self.rows[start - 1]) and not others:
@@ -204,7 +221,8 @@ class _Grid:
             return False
         leads = at == 0 and "0" not in cells[1:] and not answer_pair(cells)
         if all(map(_is_number, cells)):  # a measurement may be different in each row too
-            leads = leads and all(map(str.isdecimal, cells)) and cells == sorted(cells, key=int)
+            leads = leads and all(map(str.isdecimal, cells))
+            leads = leads and (len(set(map(len, cells))) == 1 or cells == sorted(cells, key=int))
         return leads or (not name and any(self.names)) or bool(_names_baskets(name))
 
     def as_lists(self, forced: bool) -> BasketLayout | None:
@@ -226,7 +244,10 @@ class _Grid:
         is_basket = is_bracketed(name) or len(split_cell(name)) > 1 or name in items
         worded = bool(others) and not any(_has_digit(self.names[at]) for at in others)
         named = self.frame or worded or name == "0" or _names_items(name) or _names_baskets(name)
-        plain = not attributes or _names_items(name) or all(map(is_bracketed, filter(None, cells)))
+        # A wider table may have a column of tags or of coordinates among its attributes.
+        quoted = len(attributes) <= 3 and all(re.match(r"\w*[\[({]+[\]'\"]", c) for c in cells if c)
+        keyed = all(_names_baskets(self.names[at]) for at in attributes)
+        plain = (keyed or quoted or _names_items(name)) and len(self.body) > 1
         return self.layout("lists", bool(named) and not is_basket, others, unmistakable=bool(plain))
 
     def as_one_hot(self, forced: bool) -> BasketLayout | None:
@@ -235,7 +256,7 @@ class _Grid:
         places = range(len(self.columns))
         values = [set(cells) - {""} for cells in self.columns]
         margins = {at for at in places if self._is_margin(at, values[at])}
-        worded = {at for at in places if not all(map(_is_number, values[at]))} - margins
+        worded = {at for at in places if _is_worded(self.columns[at])} - margins
         others = sorted(margins | {at for at in worded if not answer_pair(values[at])})
         held = [at for at in places if at not in others]
         if forced or not held:
@@ -259,7 +280,8 @@ class _Grid:
             absent = [sum(not cell.strip("0.,") for cell in self.columns[at]) for at in held]
             plain = 2 * max(zeros, blanks) >= cells.total() and 5 * min(absent) > len(self.body)
             plain = plain and len(held) > 2 and len(self.body) > 2
-        return self.layout("one-hot", True, others, unmistakable=plain and margins == set(others))
+        plain = plain and all(self.is_key(at) or TOTAL.fullmatch(self.names[at]) for at in others)
+        return self.layout("one-hot", True, others, unmistakable=plain)
 
     def _is_margin(self, at: int, values: set[str]) -> bool:
         """Tell whether a column of a one-hot table names the rows or adds them up."""
@@ -281,16 +303,21 @@ class _Grid:
         places = _names_places([names, *rows]) or (self.frame and _is_series(names))
         unlike = n_labels and not _has_digit(self.names[0]) and _has_digit(self.columns[0][0])
         header = places or (not recur and (self.frame or bool(unlike)))
+        own = [set(cells) - {""} <= {name} for cells, name in zip(columns, names, strict=False)]
+        if len(own) > 2 and all(own) and not _are_sets(rows):  # each item under its own name
+            return self.layout("rows", True, range(n_labels), unmistakable=True)
         if given is None and self._is_table(n_labels, padding, places, recur):
             has_names = self.has_header is not False and not recur
             return BasketLayout("table", names=tuple(self.first) if has_names else None)
         # A table of attributes has a header, gaps here and there, and values for each column.
         n_gapped = sum(not all(cells) or padding in cells for cells in columns)
-        ragged = n_gapped > (1 if all(map(_is_number, items)) else 0)
+        numbered = all(map(_is_number, items))
+        ragged = n_gapped > numbered
+        placed = places or not header or (n_gapped > 1 and not numbered)
         plain = (
             ragged or (places and bool(_names_items(names[-1]))) or self._is_long_and_bare(recur)
         )
-        plain = plain and (places or not header) and _are_sets(rows) and _share_values(columns)
+        plain = plain and placed and _are_sets(rows) and _share_values(columns)
         return self.layout("rows", header, range(n_labels), padding=padding, unmistakable=plain)
 
     def _is_long_and_bare(self, recur: bool) -> bool:
@@ -310,6 +337,8 @@ class _Grid:
             return True
         if only_by_name:
             return False
+        if 5 * sum(not any(row[at + 1 :]) for row in self.body) > len(cells):
+            return False  # too many baskets would be empty
         if len(cells) > 2 and all(map(str.isdecimal, cells)):
             numbers = list(map(int, cells))
             sizes = [sum(map(bool, row[at + 1 :])) for row in self.body]
@@ -340,6 +369,12 @@ class _Grid:
         if recur or len(self.body) < MANY_ROWS:
             return False
         return apart or (len(full) == len(columns) > 1 and not _are_sets(self.body))
+
+
+def _is_worded(cells: list[str]) -> bool:
+    """Tell a column of words from one of numbers, in which a stray word is an error."""
+    counts = Counter(filter(None, cells))
+    return 10 * sum(n for cell, n in counts.items() if not _is_number(cell)) > counts.total()
 
 
 def _digit_share(cells: list[str]) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.baskets.baskets import Baskets, check_outcome, from_cells, make_baskets, wide_baskets
+from rulekit.baskets.baskets import Baskets, from_cells, make_baskets, wide_baskets
 from rulekit.baskets.items import is_bracketed
 from rulekit.baskets.layouts import MANY_ROWS, BasketLayout, find_layout, sample_positions
 from rulekit.baskets.options import BasketOptions, ColumnNames, Hierarchy
+from rulekit.baskets.outcome import check_outcome
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import PathLike
 from rulekit.core.id_lists import id_counts
 from rulekit.core.notices import collect_notices, counted, notify, notify_grouped, recorded
 from rulekit.core.ragged import Ragged
-from rulekit.read.delimited import NO_SEPARATOR, as_columns, find_separator, split_rows
+from rulekit.read.delimited import as_columns, find_separator, split_rows
 from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
 from rulekit.read.tables import Columns, as_series, read_columns, typed_frame
@@ -28,6 +30,11 @@ from rulekit.text.arrays import cleaned, matches
 from rulekit.text.meanings import Style
 
 _REMARKS = re.compile(rb"(?:[#%] [^\r\n]*[\r\n]+)+")
+# A list that ends a line and has no quotes round it, so that its commas would part columns.
+_BARE_LIST = re.compile(
+    rb'(?m)^([^"\r\n\[{(]*[,;\t]|)(\[.*\]|\{.*\}|^(?:frozenset|c)?\(.*\)),?(?=\r?$)'
+)
+_JSON = re.compile(rb'\s*(\[\s*[\[{]|\{\s*"[^"]*"\s*:)')
 _HEAD_BYTES = 2**18
 
 
@@ -101,7 +108,7 @@ def file_baskets(
             where = "file" if options.item is None else f"column {options.item!r}"
             raise RulekitError(f"The {where} has no items. Check the export that wrote it.")
         if not carts:
-            check_outcome(baskets, options)
+            check_outcome(baskets.rows, baskets.items, options)
     return replace(baskets, notices=tuple(notices), source=None if path == STDIN else path)
 
 
@@ -135,7 +142,7 @@ def holds_baskets(path: PathLike, cells: ReadOptions) -> bool:
     try:
         with collect_notices():
             rows, numbered = _rows_of(path, cells, BasketOptions(), whole=False)
-            return numbered or _layout_of(rows, None, cells).unmistakable
+            return numbered or _layout_of(rows, BasketOptions(), cells).unmistakable
     except (RulekitError, UnicodeError, LookupError):
         return False  # reading it as a table will name the fault
 
@@ -149,17 +156,21 @@ def _rows_of(
     else:
         cells.refuse_sheet(path)
         data = read_utf8(path, cells.encoding) if whole else _head(path, cells.encoding)
+        if _JSON.match(data):
+            raise RulekitError("The file is JSON. Load it in Python, and give it to as_baskets().")
+        if data.startswith(b"```"):  # copied from Markdown
+            data = data.partition(b"\n")[2].removesuffix(b"```").rstrip(b"\r\n")
         if cells.header_row is None and (remarks := _REMARKS.match(data)):
             notify(f"Skipped the remarks from {remarks[0].splitlines()[0].decode()!r}.")
             data = data[remarks.end() :]
         if cells.sep in (None, " ") and options.layout in (None, "rows") and _is_fimi(data):
             return split_rows(data, " "), whole or b" " in data.strip()
-        if is_bracketed(re.split(rb"[\r\n]", data[-_HEAD_BYTES:])[-1].decode(errors="ignore")):
-            return split_rows(data, NO_SEPARATOR), False  # its commas part items, not columns
+        if _BARE_LIST.match(data[-_HEAD_BYTES:].splitlines()[-1] if data else b""):
+            data = _BARE_LIST.sub(lambda m: b'%b"%b"' % (m[1], m[2].replace(b'"', b'""')), data)
         rows = split_rows(*find_separator(data, cells.sep, ragged=True))
     if options.layout in (None, "id-rows", "one-hot") and _are_whole_lines(rows):
         notify("Each line is in a single cell, which was split; layout='rows' keeps it whole.")
-        data = "\n".join(row[0] if row else "" for row in rows.to_pylist()).encode()
+        data = "\n".join((cells.sep or ",").join(row) for row in rows.to_pylist()).encode()
         rows = split_rows(*find_separator(data, cells.sep, ragged=True))
     return rows, False
 
@@ -179,7 +190,7 @@ def _is_fimi(data: bytes) -> bool:
 
 def _are_whole_lines(rows: pa.LargeListArray) -> bool:
     """Tell whether each line was quoted whole, or pasted into a sheet's first column."""
-    if np.diff(rows.offsets).max(initial=0) > 1:
+    if np.diff(rows.offsets)[len(rows) > 2 :].max(initial=0) > 1:  # the header may be split
         return False
     cells = rows[:1000].flatten().to_pylist()
     return 10 * sum(not is_bracketed(c) and bool(re.search(r"[,;|\t]", c)) for c in cells) > len(
@@ -187,22 +198,23 @@ def _are_whole_lines(rows: pa.LargeListArray) -> bool:
     )
 
 
-def _layout_of(rows: pa.LargeListArray, given: str | None, cells: ReadOptions) -> BasketLayout:
+def _layout_of(rows: pa.LargeListArray, options: BasketOptions, cells: ReadOptions) -> BasketLayout:
     above = max(cells.rows_to_header - 1, 0)
     below = rows[above:]
     sample = below.take(sample_positions(len(below), len(rows.values) / max(len(rows), 1)))
-    return find_layout([[]] * above + sample.to_pylist(), given, cells.header_row)
+    return find_layout([[]] * above + sample.to_pylist(), options, cells.header_row)
 
 
 def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Baskets:
     rows, numbered = _rows_of(path, cells, options)
     layout = BasketLayout("rows", cells.rows_to_header)
     if not numbered:
-        layout = _layout_of(rows, options.layout, cells)
+        layout = _layout_of(rows, options, cells)
     if layout.kind == "table":
         raise layout.refusal()
-    skipped = rows[: layout.start - (layout.names is not None and layout.kind != "rows")]
-    if cells.header_row is None and (words := list(filter(None, skipped.flatten().to_pylist()))):
+    above = rows[: layout.start].flatten().to_pylist()
+    in_use = layout.names if layout.names and layout.kind != "rows" else ()
+    if cells.header_row is None and (words := [c for c in above if c.strip() not in ("", *in_use)]):
         _tell_skipped(words)
     rows = rows[layout.start :]
     if layout.kind == "rows":
@@ -224,7 +236,7 @@ def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Basket
 
 
 def _tell_skipped(words: list[Any]) -> None:
-    notify(f"Skipped the heading {listed(words, 2)}; header_row=0 (--header-row 0) keeps it.")
+    notify(f"Skipped {listed(words, 2)} as no basket; header_row=0 (--header-row 0) keeps it.")
 
 
 def _from_rows(
@@ -257,17 +269,17 @@ def _without_empty_lines(baskets: Baskets, filled: np.ndarray, keep_empty: bool)
 
 
 def _without_titles(baskets: Baskets) -> Baskets:
-    """Drop first lines that share no item with any other, where hardly another basket does so."""
+    """Drop first lines, and a last sentence, that share no item, if nearly all baskets do."""
     rows, counts = baskets.rows, id_counts(baskets.rows, len(baskets.items))
-    if len(rows) <= MANY_ROWS or (counts[rows[0]] > 1).any():
+    if len(rows) <= MANY_ROWS or all((counts[rows[at]] > 1).any() for at in (0, len(rows) - 1)):
         return baskets
-    shared = np.bincount(rows.owners, counts[rows.ids] > 1, len(rows)) > 0
-    n_titles = int(shared.argmax())
-    strangers = (~shared & (rows.lengths > 0))[n_titles:].sum()
-    if not 0 < n_titles <= 3 or 100 * strangers > len(rows):
+    strange = (np.bincount(rows.owners, counts[rows.ids] > 1, len(rows)) == 0) & (rows.lengths > 0)
+    start, stop = int(strange.argmin()), len(rows)
+    if strange[-1] and re.search(r": |\s\S+\s", str(baskets.items[rows[stop - 1][0]])):
+        stop -= 1
+    if start > 3 or stop - start == len(rows) or 100 * strange[start:stop].sum() > len(rows):
         return baskets
-    _tell_skipped([baskets.items[i] for i in rows.ids[: rows.offsets[n_titles]]])
-    kept = rows.take(np.arange(n_titles, len(rows)))
+    kept = rows.take(np.arange(start, stop))
     present = id_counts(kept, len(counts)) > 0
-    items = [item for item, is_present in zip(baskets.items, present, strict=True) if is_present]
-    return Baskets(kept.renamed(np.cumsum(present) - 1), items)
+    _tell_skipped(list(compress(baskets.items, ~present)))
+    return Baskets(kept.renamed(np.cumsum(present) - 1), list(compress(baskets.items, present)))

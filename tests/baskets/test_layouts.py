@@ -83,6 +83,7 @@ FRAMES = {
     "one-hot with its index": FLAGS.astype(int).reset_index(),
     "true and false with the index": FLAGS.reset_index(),
     "ones and blanks": FLAGS.astype(int).where(FLAGS),
+    "items under their own names": FLAGS.apply(lambda held: held.map({True: held.name})),
     "crosses": FLAGS.map({True: "x", False: None}.get),
 }
 TEXTS = {
@@ -99,6 +100,11 @@ TEXTS = {
     "R's write.csv": NUMBERED.set_axis(range(1, 31)).to_csv(na_rep="NA", quoting=2),
     "R's write.table": NUMBERED.set_axis(range(1, 31)).to_csv(index_label=False),
     "a pivot quoted whole": "".join(f'"{line}"\n' for line in PIVOT.to_csv().splitlines()),
+    "IDs and an empty line": FRAMES["commas"].to_csv(index=False).replace("\n102", "\n\n102"),
+    "a Markdown fence": lines(plain, "```csv\n") + "```\n",
+    "IDs and bare lists": lines(lambda at, basket: f"{at},{basket}", "id,items\n"),
+    "a footer": lines(plain) + "\nTotal: 30 baskets\n",
+    "a pivot with a header of three rows": LINES.set_index(["order", "product"]).unstack().to_csv(),
     "placeholders": lines(lambda at, basket: plain(at, basket) + ",NONE" * (at % 3 == 0)),
 }
 
@@ -209,6 +215,25 @@ def test_an_outcome_that_no_rule_can_come_from_is_refused():
     assert not rk.association_rules(numbered, 0.1, basket="index", item="product", layout="long")
 
 
+@pytest.mark.parametrize(
+    ("spell", "message"),
+    [
+        (lambda at, basket: f"{at}: {plain(at, basket)}", "starts with an item of its own"),
+        (lambda at, basket: f"'{plain(at, basket)}'", "pieces of a list"),
+        (lambda at, basket: json.dumps({"id": at, "items": basket}), "JSON"),
+    ],
+)
+def test_a_form_that_has_no_layout_is_refused(spell, message, tmp_path):
+    (path := tmp_path / "a.csv").write_text(lines(spell))
+    with pytest.raises(rk.RulekitError, match=message):
+        rk.read_baskets(path)
+
+
+def test_lists_of_texts_that_were_never_split_are_refused():
+    with pytest.raises(rk.RulekitError, match="Split each text"):
+        rk.association_rules([[",".join(basket)] for basket in BASKETS], 0.1)
+
+
 def test_the_layout_can_be_named():
     dense = pd.DataFrame({"bag": [2, 1, 2], "box": [3, 3, 0]})
     assert held(rk.as_baskets(dense, layout="one-hot")) == [["bag", "box"]] * 2 + [["bag"]]
@@ -225,6 +250,8 @@ def tables():
         return pd.DataFrame({name: random.choice(np.array(values, object), 200) for name in names})
 
     yield drawn(["yes", "no"], "abcd")
+    yield drawn(["(0, 10]", "(10, 20]"], "a").assign(left=random.choice(["y", "n"], 200))
+    yield drawn([0, 0, 1], "abcd").assign(age=random.integers(18, 90, 200))
     yield drawn(["y", "n", None], ["q1", "q2", "q3"])
     yield drawn([0, 1, 2], "abcd")
     yield drawn([0, 1, None], "abcd")

@@ -31,7 +31,8 @@ def lists(baskets):
 def test_one_basket_a_line(text, write):
     baskets = rk.read_baskets(write(text))
     assert lists(baskets) == BASKETS
-    assert baskets.notices == () and baskets.source.endswith("data.csv")
+    assert baskets.notices == ("Kept apart items that are spelt nearly alike: ('Tea', 'tea').",)
+    assert baskets.source.endswith("data.csv")
 
 
 @pytest.mark.parametrize("top", ["Item 1,Item 2,Item 3\n", "# Exported: today\n\n", "Sales\n\n"])
