@@ -16,7 +16,7 @@ from rulekit.baskets.items import (
     split_cell,
     tidy_labels,
 )
-from rulekit.baskets.layouts import BasketLayout, find_layout, frame_sample, is_packed
+from rulekit.baskets.layouts import BasketLayout, find_layout
 from rulekit.baskets.long_tables import gather_lines, notify_lines, number_keys
 from rulekit.baskets.one_hot import (
     TOTAL,
@@ -28,6 +28,7 @@ from rulekit.baskets.one_hot import (
 )
 from rulekit.baskets.options import GO_TOGETHER, BasketOptions, ColumnNames, Hierarchy
 from rulekit.baskets.outcome import check_outcome, check_split
+from rulekit.baskets.samples import frame_sample, is_packed
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import BasketsLike, Weights, as_weights, column_of, is_table
 from rulekit.core.id_lists import true_cells
@@ -185,10 +186,7 @@ def as_baskets(
 
 def make_baskets(data: Any, options: BasketOptions, weights: Any = None) -> Baskets:
     """Do the work of :func:`as_baskets`."""
-    if options.layout == "table":
-        raise RulekitError(
-            "layout='table' is for a frame that does not hold baskets. Leave it out."
-        )
+    options.refuse_table()
     if is_dask(data):
         raise RulekitError("This needs the baskets in memory. Call compute() on the frame first.")
     if isinstance(data, pd.Series) and isinstance(next(iter(data.dropna()), None), str):
@@ -377,7 +375,7 @@ def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
     if isinstance(weights, str):
         names = list(dict.fromkeys([*names, weights := find_name(weights, known, "column")]))
     lines = table[names] if isinstance(table, pd.DataFrame) else table.select(names).to_pandas()
-    if options.layout == "lists" or (options.layout is None and lists_items(lines, options.item)):
+    if lists_items(lines, options):
         if options.amount_names:
             raise RulekitError(
                 "A line's value must be that of one item, but its cell lists several."
@@ -391,6 +389,9 @@ def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
     return Baskets(**fields)
 
 
-def lists_items(lines: pd.DataFrame, item: Hashable) -> bool:
-    """Tell whether the cells of a long table's column each list several items."""
-    return is_packed([cell for (cell,) in frame_sample(lines[[item]])[1:]])
+def lists_items(lines: pd.DataFrame, options: BasketOptions) -> bool:
+    """Tell whether the cells in a long table's column of items each list several."""
+    if options.layout is not None:
+        return options.layout == "lists"
+    rows = frame_sample(lines[[options.item, *options.key_names]])[1:]
+    return is_packed([row[0] for row in rows], [str(row[1:]) for row in rows])

@@ -5,37 +5,35 @@ column names as the first. So a frame whose reader took a basket for the header 
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise, zip_longest
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from rulekit.baskets.items import is_bracketed, split_cell
 from rulekit.baskets.one_hot import TOTAL, answer_pair
 from rulekit.baskets.options import BasketOptions
+from rulekit.baskets.samples import (
+    MANY_ROWS,
+    Cells,
+    are_sets,
+    below_titles,
+    digit_share,
+    find_padding,
+    has_digit,
+    is_number,
+    is_packed,
+    is_series,
+    is_worded,
+    names_baskets,
+    names_items,
+    names_places,
+    share_values,
+)
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.notices import notify
-from rulekit.text.numerals import ANY_NUMBER
 
-Cells = list[list[str]]  # rows, or columns; "" is a blank
-
-MANY_ROWS = 20  # fewer do not show that a value never recurs
-_SAMPLE_CELLS = 20_000
-_MOST_TITLES = 10
-_is_number = re.compile(ANY_NUMBER).match
-_has_digit = re.compile(r"\d").search
-_names_items = re.compile(
-    r"(?i)(items?|products?|articles?|skus?|itemsets?|description)(\(s\))?"
-    r"[ _.-]?(\d*|names?|ids?|codes?|desc\w*|list|bought|purchased)"
-).fullmatch
-_names_baskets = re.compile(
-    r"(?i:(tid|index|(basket|transaction|trans|order|invoice|receipt|bill|member|customer)s?)"
-    r"[ _.-]?(id|no\.?|nr|number|#)?|(.*[\W_])?id)|.*[a-z]I[dD]"
-).fullmatch
 _DESCRIPTIONS = {
     "rows": "one basket a row",
     "lists": "one basket a row, listed in one cell",
@@ -79,30 +77,9 @@ class BasketLayout:
     def long_options(self) -> str | None:
         """The options that would read a long table, if its header suggests any."""
         names = self.names or ()
-        item = next(filter(_names_items, names), None)
-        basket = next((name for name in names if _names_baskets(name) and name != item), None)
+        item = next(filter(names_items, names), None)
+        basket = next((name for name in names if names_baskets(name) and name != item), None)
         return f"--basket {basket!r} --item {item!r}" if basket and item else None
-
-
-def sample_positions(n_rows: int, width: float) -> np.ndarray:
-    """Pick runs of rows from all along the data, as sorted rows may start unlike the rest."""
-    run = int(np.clip(_SAMPLE_CELLS / 4 / max(width, 1), _MOST_TITLES, 100))
-    starts = np.linspace(0, max(n_rows - run, 0), 4).astype(int)
-    return np.unique(starts[:, None] + np.arange(min(run, n_rows)))
-
-
-def frame_sample(frame: pd.DataFrame) -> Cells:
-    """Write the names and some rows of a frame as a file would have them."""
-    rows = frame.iloc[sample_positions(*frame.shape)].to_numpy(object).tolist()
-    return [list(map(_cell_text, row)) for row in [frame.columns.get_level_values(-1), *rows]]
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if pd.api.types.is_list_like(cell):
-        return str(list(cell))
-    return "" if pd.isna(cell) else str(cell).removesuffix(".0")
 
 
 def find_layout(
@@ -119,7 +96,7 @@ def find_layout(
     """
     given, blanks = options.layout, options.no_items
     rows = [[_blanked(cell.strip(), blanks) for cell in row] for row in sample]
-    top = (0 if frame else _below_titles(rows)) if header_row is None else max(header_row - 1, 0)
+    top = (0 if frame else below_titles(rows)) if header_row is None else max(header_row - 1, 0)
     grid = _Grid(rows, top, None if header_row is None else header_row > 0, frame)
     if not grid.body:
         return BasketLayout("rows", int(frame or bool(header_row)))
@@ -142,55 +119,11 @@ def _blanked(cell: str, blanks: frozenset[Any]) -> str:
     return "" if cell in blanks or cell.startswith("Unnamed: ") else cell
 
 
-def _below_titles(rows: Cells) -> int:
-    """Find the first row of the grid, below lines that are set apart or that have one cell."""
-    filled = [at for at, row in enumerate(rows) if any(row)]
-    gaps = [at for before, at in pairwise(filled) if at > before + 1]
-    top = max((at for at in gaps if at <= _MOST_TITLES), default=0)
-    above = {cell for row in rows[:top] for cell in row if cell}
-    # Rows with IDs share nothing either, but then the ID goes on after the gap.
-    goes_on = top and all(_has_digit(rows[at][0]) for at in (top, filled[filled.index(top) - 1]))
-    is_rare = 2 * len(gaps) <= len(filled) - 2
-    if goes_on or not is_rare or not all(map(above.isdisjoint, rows[top:])):
-        top = 0
-    wide = (at for at in filled if top <= at <= _MOST_TITLES and _is_wide(rows[at]))
-    return next(wide, next((at for at in filled if at >= top), 0))
-
-
-def _is_wide(row: list[str]) -> bool:
-    """Tell a row of the grid from a title, which pandas may repeat above each column."""
-    return any(row[1:]) and not (
-        len(row) > 2 and not row[0] and len(set(row)) == 2 and all(row[1:])
-    )
-
-
-def is_packed(cells: list[str]) -> bool:
-    """Tell whether cells list items, and are not names such as "milk, whole" or decimals.
-
-    >>> is_packed(["tea,jam", "jam"]), is_packed(["milk, whole", "milk, skimmed", "tea"])
-    (True, False)
-    """
-    cells = list(filter(None, cells))
-    if sum(map(is_bracketed, cells)) > 0.8 * len(cells):
-        return any("," in cell or cell[0] != "(" for cell in cells)
-    if all(map(_is_number, cells)):
-        return False
-    lists = list(map(split_cell, cells))
-    # An item is found alone and in company, or at several places in a list.
-    places = defaultdict(set)
-    for items in lists:
-        for at, item in enumerate(items):
-            places[item].add(at if len(items) > 1 else -1)
-    company = [item for items in lists if len(items) > 1 for item in items]
-    moving = sum(len(places[item]) > 1 for item in company)
-    return 5 * len(company) > len(cells) and 10 * moving > len(company)
-
-
 class _Grid:
     """The sample from the row that may be its header. Each ``as_`` method tries one layout."""
 
     def __init__(self, rows: Cells, top: int, has_header: bool | None, frame: bool) -> None:
-        if frame and _is_series(rows[0]) and rows[0][0] == "0" and _names_places(rows[1:]):
+        if frame and is_series(rows[0]) and rows[0][0] == "0" and names_places(rows[1:]):
             top, frame = 1, False  # its reader numbered the columns and kept the header as a row
         self.rows, self.top, self.has_header, self.frame = rows, top, has_header, frame
         self.start = top + (has_header is not False)
@@ -220,18 +153,19 @@ class _Grid:
         if not all(cells) or len(set(cells)) < len(cells):
             return False
         leads = at == 0 and "0" not in cells[1:] and not answer_pair(cells)
-        if all(map(_is_number, cells)):  # a measurement may be different in each row too
+        if all(map(is_number, cells)):  # a measurement may be different in each row too
             leads = leads and all(map(str.isdecimal, cells))
             leads = leads and (len(set(map(len, cells))) == 1 or cells == sorted(cells, key=int))
-        return leads or (not name and any(self.names)) or bool(_names_baskets(name))
+        return leads or (not name and any(self.names)) or bool(names_baskets(name))
 
     def as_lists(self, forced: bool) -> BasketLayout | None:
         filled = [at for at, cells in enumerate(self.columns) if any(cells)]
-        found = [at for at in filled if is_packed(self.columns[at])]
+        keys = next((self.columns[at] for at in filled if names_baskets(self.names[at])), [])
+        found = [at for at in filled if is_packed(self.columns[at], keys)]
         if forced and not found:
             found = [at for at in filled if len(filled) == 1 or not self.is_key(at)]
         if len(found) > 1:
-            found = [at for at in found if _names_items(self.names[at])]
+            found = [at for at in found if names_items(self.names[at])]
         if len(found) != 1:
             return None
         cells, name = self.columns[found[0]], self.names[found[0]]
@@ -242,12 +176,12 @@ class _Grid:
         if not forced and 4 * len(items & elsewhere) > len(items) and not is_bracketed(cells[0]):
             return None  # one basket a row, and some names have a comma
         is_basket = is_bracketed(name) or len(split_cell(name)) > 1 or name in items
-        worded = bool(others) and not any(_has_digit(self.names[at]) for at in others)
-        named = self.frame or worded or name == "0" or _names_items(name) or _names_baskets(name)
+        worded = bool(others) and not any(has_digit(self.names[at]) for at in others)
+        named = self.frame or worded or name == "0" or names_items(name) or names_baskets(name)
         # A wider table may have a column of tags or of coordinates among its attributes.
         quoted = len(attributes) <= 3 and all(re.match(r"\w*[\[({]+[\]'\"]", c) for c in cells if c)
-        keyed = all(_names_baskets(self.names[at]) for at in attributes)
-        plain = (keyed or quoted or _names_items(name)) and len(self.body) > 1
+        keyed = all(names_baskets(self.names[at]) for at in attributes)
+        plain = (keyed or quoted or names_items(name)) and len(self.body) > 1
         return self.layout("lists", bool(named) and not is_basket, others, unmistakable=bool(plain))
 
     def as_one_hot(self, forced: bool) -> BasketLayout | None:
@@ -256,7 +190,7 @@ class _Grid:
         places = range(len(self.columns))
         values = [set(cells) - {""} for cells in self.columns]
         margins = {at for at in places if self._is_margin(at, values[at])}
-        worded = {at for at in places if _is_worded(self.columns[at])} - margins
+        worded = {at for at in places if is_worded(self.columns[at])} - margins
         others = sorted(margins | {at for at in worded if not answer_pair(values[at])})
         held = [at for at in places if at not in others]
         if forced or not held:
@@ -274,7 +208,7 @@ class _Grid:
             if not worded.isdisjoint(held) or 4 * (zeros + blanks) < cells.total():
                 return None
             rows = [list(row) for row in zip(*(self.columns[at] for at in held), strict=True)]
-            if (any(map(_is_number, names)) or _is_series(names)) and _are_sets(rows):
+            if (any(map(is_number, names)) or is_series(names)) and are_sets(rows):
                 return None  # one basket a row, of numbered items
             # Each item is absent from some baskets; among dummies, a measurement never is.
             absent = [sum(not cell.strip("0.,") for cell in self.columns[at]) for at in held]
@@ -288,7 +222,7 @@ class _Grid:
         name = self.names[at]
         if at == len(self.columns) - 1 and TOTAL.fullmatch(name):
             return True
-        is_id = bool(_names_baskets(name)) and not answer_pair(values) and all(self.columns[at])
+        is_id = bool(names_baskets(name)) and not answer_pair(values) and all(self.columns[at])
         return is_id or self.is_key(at)
 
     def as_rows(self, given: str | None) -> BasketLayout:
@@ -296,33 +230,32 @@ class _Grid:
         while n_labels < len(self.columns) - 1 and self._is_label(n_labels, given is not None):
             n_labels += 1
         rows, columns = [row[n_labels:] for row in self.body], self.columns[n_labels:]
-        padding = _find_padding(rows)
+        padding = find_padding(rows)
         items = {cell for row in rows for cell in row} - {"", padding or ""}
         names = self.first[n_labels:]
         recur = not items.isdisjoint(names)
-        places = _names_places([names, *rows]) or (self.frame and _is_series(names))
-        unlike = n_labels and not _has_digit(self.names[0]) and _has_digit(self.columns[0][0])
+        places = names_places([names, *rows]) or (self.frame and is_series(names))
+        unlike = n_labels and not has_digit(self.names[0]) and has_digit(self.columns[0][0])
         header = places or (not recur and (self.frame or bool(unlike)))
+        # Some tables put each item in a column of its own name.
         own = [set(cells) - {""} <= {name} for cells, name in zip(columns, names, strict=False)]
-        if len(own) > 2 and all(own) and not _are_sets(rows):  # each item under its own name
+        if len(set(names)) > 2 and all(own) and not are_sets(rows):
             return self.layout("rows", True, range(n_labels), unmistakable=True)
         if given is None and self._is_table(n_labels, padding, places, recur):
             has_names = self.has_header is not False and not recur
             return BasketLayout("table", names=tuple(self.first) if has_names else None)
         # A table of attributes has a header, gaps here and there, and values for each column.
         n_gapped = sum(not all(cells) or padding in cells for cells in columns)
-        numbered = all(map(_is_number, items))
+        numbered = all(map(is_number, items))
         ragged = n_gapped > numbered
         placed = places or not header or (n_gapped > 1 and not numbered)
-        plain = (
-            ragged or (places and bool(_names_items(names[-1]))) or self._is_long_and_bare(recur)
-        )
-        plain = plain and placed and _are_sets(rows) and _share_values(columns)
+        plain = ragged or (places and bool(names_items(names[-1]))) or self._is_long_and_bare(recur)
+        plain = plain and placed and are_sets(rows) and share_values(columns)
         return self.layout("rows", header, range(n_labels), padding=padding, unmistakable=plain)
 
     def _is_long_and_bare(self, recur: bool) -> bool:
         """Tell whether many rows of words have no header."""
-        worded = not any(map(_is_number, self.first))
+        worded = not any(map(is_number, self.first))
         return recur and worded and not self.frame and len(self.body) >= MANY_ROWS
 
     def _is_label(self, at: int, only_by_name: bool) -> bool:
@@ -333,7 +266,7 @@ class _Grid:
         if 10 * cells.count("") > len(cells) or not later:
             return False
         unnamed = distinct and not name and any(names)
-        if unnamed or (_names_baskets(name) and name not in later | set(cells)):
+        if unnamed or (names_baskets(name) and name not in later | set(cells)):
             return True
         if only_by_name:
             return False
@@ -349,82 +282,24 @@ class _Grid:
         if not later.isdisjoint(cells):
             return False
         return (
-            (_digit_share(cells) > 0.9 and _digit_share(entries) < 0.5)
+            (digit_share(cells) > 0.9 and digit_share(entries) < 0.5)
             or (distinct and len(cells) >= MANY_ROWS and len(later) < len(entries))
-            or (_names_places([names, *self.body]) and not _names_places([[name], *self.body]))
+            or (names_places([names, *self.body]) and not names_places([[name], *self.body]))
         )
 
     def _is_table(self, n_labels: int, padding: str | None, places: bool, recur: bool) -> bool:
         columns = self.columns[n_labels:]
         if n_labels and len(columns) == 1:
             return not self.is_key(0)  # a long table
-        if (self.has_header is False and not n_labels) or (places and _share_values(columns)):
+        if (self.has_header is False and not n_labels) or (places and share_values(columns)):
             return False
-        if not recur and len(columns) > 1 and any(map(_names_baskets, self.names[n_labels:])):
+        named = [at for at in range(n_labels, len(self.columns)) if names_baskets(self.names[at])]
+        if len(columns) > 1 and any(not recur or self.is_key(at) for at in named):
             return True
         full = [c for c in columns if 10 * sum(cell in ("", padding) for cell in c) < len(c)]
         apart = any(set(a).isdisjoint(b) for a, b in combinations(full[:20], 2))
         if n_labels:
-            return apart and (len(full) == len(columns) or not _share_values(columns))
+            return apart and (len(full) == len(columns) or not share_values(columns))
         if recur or len(self.body) < MANY_ROWS:
             return False
-        return apart or (len(full) == len(columns) > 1 and not _are_sets(self.body))
-
-
-def _is_worded(cells: list[str]) -> bool:
-    """Tell a column of words from one of numbers, in which a stray word is an error."""
-    counts = Counter(filter(None, cells))
-    return 10 * sum(n for cell, n in counts.items() if not _is_number(cell)) > counts.total()
-
-
-def _digit_share(cells: list[str]) -> float:
-    return sum(bool(_has_digit(cell)) for cell in cells) / len(cells)
-
-
-def _is_series(names: list[str]) -> bool:
-    """Tell whether names are one stem with a running number, as ``V1, V2`` or ``0, 1, 2`` are."""
-    stem = names[0][:-1] if names else ""
-    series = ([f"{stem}{start + at}" for at in range(len(names))] for start in (0, 1))
-    return bool(names) and names in series
-
-
-def _names_places(rows: Cells) -> bool:
-    """Tell whether the first row only names the places in a basket, as ``Item 1, Item 2`` does."""
-    first, *below = rows or [[]]
-    names = [name for name in first if name and not _names_baskets(name)]
-    cells = {cell for row in below for cell in row} - {""}
-    if not (names and cells and (all(map(_names_items, names)) or _is_series(names))):
-        return False
-    if stem := names[-1].rstrip("0123456789"):
-        return not any(cell.rstrip("0123456789") == stem for cell in cells)
-    # Numbers above numbers are a header only as pandas writes it: in full, above padded rows.
-    padded = all(len(row) == len(first) for row in below)
-    return _digit_share(list(cells)) < 0.5 or (padded and len(names) > 2 and names[0] == "0")
-
-
-def _find_padding(rows: Cells) -> str | None:
-    """Find a word, such as 0, that fills up most rows of one length and is followed by no other."""
-    if len({len(row) for row in rows}) > 1 or not all(map(all, rows)) or len(rows[0]) < 2:
-        return None
-    word, n_rows = Counter(row[-1] for row in rows).most_common(1)[0]
-    tails = [row[row.index(word) :] for row in rows if word in row]
-    trails = all(set(tail) == {word} for tail in tails) and all(row[0] != word for row in rows)
-    repeats = any(len(tail) > 1 for tail in tails) or word in ("0", "0.0", "-1")
-    return word if trails and repeats and 2 * n_rows > len(rows) else None
-
-
-def _are_sets(rows: Cells) -> bool:
-    """Tell whether rows keep their blanks for the end, and seldom repeat a value."""
-    padding = _find_padding(rows)
-    kept = [[cell for cell in row if cell and cell != padding] for row in rows]
-    holes = sum(row[: len(items)] != items for row, items in zip(rows, kept, strict=True))
-    repeats = sum(len(set(items)) < len(items) for items in kept)
-    ragged = len(set(map(len, kept))) > 2
-    return 20 * holes <= len(rows) and repeats <= len(rows) * (0.3 if ragged else 0.05)
-
-
-def _share_values(columns: Cells) -> bool:
-    """Tell whether many cells hold a value that another column has too."""
-    homes = Counter(cell for column in columns for cell in set(column))
-    cells = [cell for column in columns for cell in column if cell]
-    return 4 * sum(homes[cell] > 1 for cell in cells) > len(cells)
+        return apart or (len(full) == len(columns) > 1 and not are_sets(self.body))

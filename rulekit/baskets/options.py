@@ -58,6 +58,10 @@ class BasketOptions:
         names = ["quantity", "value", "price"] + ["hierarchy"] * (self.categories is None)
         return next((f"{name}=" for name in names if getattr(self, name) is not None), None)
 
+    def refuse_table(self) -> None:
+        if self.layout == "table":
+            raise RulekitError("layout='table' is for data that are not baskets. Leave it out.")
+
     @property
     def is_long(self) -> bool:
         return bool(_as_list(self.basket)) and self.item is not None

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rulekit.baskets.items import notify_near_twins
-from rulekit.baskets.layouts import is_packed
 from rulekit.baskets.options import BasketOptions
+from rulekit.baskets.samples import is_packed
 from rulekit.core.errors import RulekitError
 from rulekit.core.id_lists import id_counts
 from rulekit.core.notices import notify

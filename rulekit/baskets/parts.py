@@ -174,7 +174,7 @@ def _shuffled(frames: Partitions, options: BasketOptions) -> Partitions:
 def _split(frame: pd.DataFrame, options: BasketOptions, n_parts: int) -> tuple[Any, ...]:
     """Return a piece for each partition, and then a summary."""
     options = options.found_in(frame.columns)
-    if options.layout == "lists" or (options.layout is None and lists_items(frame, options.item)):
+    if lists_items(frame, options):
         raise RulekitError(_IN_MEMORY)
     with collect_notices() as notices:
         fields, told = gather_lines(frame, options)

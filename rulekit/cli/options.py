@@ -52,6 +52,7 @@ class Subcommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args(args=list(args))
         for option in given:
-            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", 0)):
+            repeatable = option.multiple or getattr(option, "is_flag", False)
+            if given.count(option) > 1 and not repeatable:
                 ctx.fail(f"{option.opts[0]} takes one value, but was given twice. Give it once.")
         return super().parse_args(ctx, args)

@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 
 from rulekit.baskets.baskets import Baskets, from_cells, make_baskets, wide_baskets
 from rulekit.baskets.items import is_bracketed
-from rulekit.baskets.layouts import MANY_ROWS, BasketLayout, find_layout, sample_positions
+from rulekit.baskets.layouts import BasketLayout, find_layout
 from rulekit.baskets.options import BasketOptions, ColumnNames, Hierarchy
 from rulekit.baskets.outcome import check_outcome
+from rulekit.baskets.samples import MANY_ROWS, sample_positions
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import PathLike
 from rulekit.core.id_lists import id_counts
@@ -98,6 +99,7 @@ def file_baskets(
 ) -> Baskets:
     """Do the work of :func:`read_baskets`. ``carts`` may each hold a single item."""
     path = as_path(path)
+    options.refuse_table()
     with recorded() as notices:
         if options.used or file_format(path) in ("parquet", "arff"):
             columns = read_columns(path, cells)
@@ -161,7 +163,7 @@ def _rows_of(
         if data.startswith(b"```"):  # copied from Markdown
             data = data.partition(b"\n")[2].removesuffix(b"```").rstrip(b"\r\n")
         if cells.header_row is None and (remarks := _REMARKS.match(data)):
-            notify(f"Skipped the remarks from {remarks[0].splitlines()[0].decode()!r}.")
+            _tell_skipped(remarks[0].decode().splitlines())
             data = data[remarks.end() :]
         if cells.sep in (None, " ") and options.layout in (None, "rows") and _is_fimi(data):
             return split_rows(data, " "), whole or b" " in data.strip()
@@ -236,7 +238,8 @@ def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Basket
 
 
 def _tell_skipped(words: list[Any]) -> None:
-    notify(f"Skipped {listed(words, 2)} as no basket; header_row=0 (--header-row 0) keeps it.")
+    notice = "Skipped {} above or below the baskets; header_row=0 (--header-row 0) keeps it."
+    notify(notice.format(listed(words, 2)), notice.format("the text"))
 
 
 def _from_rows(

@@ -180,6 +180,12 @@ def test_spellings_that_look_alike_are_one_item(tmp_path):
         assert held(found) == [[cafe, "green tea"]] * 2
 
 
+def test_names_with_a_comma_stay_whole_in_a_long_table():
+    names = {"tea": "salt", "jam": "salt, coarse", "bun": "milk, whole", "egg": "milk"}
+    baskets = rk.as_baskets(LINES.replace(names), basket="order", item="product")
+    assert baskets.items == sorted(names.values())
+
+
 def test_the_two_columns_of_a_table_of_lists_can_be_named():
     for name in ("lists", "lists as text", "bars"):
         assert held(rk.as_baskets(FRAMES[name], basket="order", item="items")) == RIGHT
