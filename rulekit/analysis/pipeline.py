@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulekit.analysis import conclusions
+from rulekit.analysis.breakdown import break_down
 from rulekit.analysis.periods import by_period
 from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
@@ -53,7 +54,7 @@ def run(study: Study, settings: Settings) -> Analysis:
         rules, steps.extras["rule"], study.wanted, ledgers, settings
     )
     n_held = int(evidence.is_held.sum())
-    return Analysis(
+    analysis = Analysis(
         rules=rules,
         shortlist=replace(steps, reason=reason),
         reversals=conclusions.list_reversals(rules, steps.extras["rule"], outcomes),
@@ -73,6 +74,7 @@ def run(study: Study, settings: Settings) -> Analysis:
         **settings.shown(),
         **study.describe(),
     )
+    return replace(analysis, **break_down(analysis, folding.kept, study, settings))
 
 
 def rank_only(rules: RuleSet, settings: Settings) -> Analysis:

@@ -7,6 +7,7 @@ from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.files import PathLike
 from rulekit.interest.tradeoff import Tradeoff
 from rulekit.report.compose import compose
+from rulekit.report.content import FIRST, SUMMARY
 from rulekit.report.findings import Findings, Outcome
 from rulekit.report.terminal import render_text
 from rulekit.report.writing import write_report
@@ -43,7 +44,7 @@ class Analysis(Findings):
 
     def summary(self, width: int | None = None) -> str:
         """Return the report as text for a terminal."""
-        return render_text(compose(self), width)
+        return render_text(compose(self, SUMMARY), width)
 
     def write(self, *paths: PathLike) -> None:
         """Write the report to each path: HTML, Markdown or text, by its suffix."""
@@ -51,13 +52,15 @@ class Analysis(Findings):
 
     def figures(self) -> dict[str, "Figure"]:
         """Return the report's charts by name, as matplotlib figures."""
-        return {chart.name: chart.draw() for chart in compose(self).charts()}
+        from rulekit.report.charts import figures
+
+        return figures(self)
 
     def __str__(self) -> str:
         return self.summary()
 
     def __repr__(self) -> str:
-        return render_text(compose(self, findings_only=True))
+        return render_text(compose(self, FIRST))
 
     def _repr_html_(self) -> str:
         from rulekit.report.page import render_frame

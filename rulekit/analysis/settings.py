@@ -89,6 +89,7 @@ class Settings:
     def shown(self) -> dict[str, Any]:
         """Return the settings that a report states. One given row by row is shown by its name."""
         values = {name: getattr(self, name) for name in ("budget", "benefit", "cost", "unit")}
+        values["has_item"] = self.positive is not None
         return {name: f"({name})" if np.ndim(value) else value for name, value in values.items()}
 
     def budget_share(self, n_rows: float) -> float | None:

@@ -1,9 +1,8 @@
-"""The two charts of a trade-off. They hold no user's text: points name their rules by URL."""
+"""The two charts of a trade-off, for matplotlib."""
 
 import io
 from collections.abc import Callable
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -12,21 +11,61 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from rulekit.interest.tradeoff import Tradeoff, ranks_within
 from rulekit.interest.validation import is_confirmed
+from rulekit.report.drawings import round_levels
+from rulekit.report.findings import Findings
 from rulekit.report.phrases import percent
-from rulekit.rules.ruleset import ASSOCIATION, TREE, RuleSet
+from rulekit.rules.ruleset import ASSOCIATION, OWN, TREE, RuleSet
 
 # Colours that stay apart in colour blindness, and shapes that do in grey print.
 _SOURCES = {
     ASSOCIATION: ("association", "o", "#0072b2", 16),
     TREE: ("tree", "^", "#d55e00", 42),
     TREE | ASSOCIATION: ("both", "D", "#009e73", 30),
+    OWN: ("own", "s", "#cc79a7", 36),
 }
+_OUTCOMES = 3
 _INK, _FAINT = "#1c2430", "#76808c"
 _LINEAR_LIFT = 15  # above this, a few rules would press all others flat on a linear axis
 _LABEL = np.array([0.27, 0.06])  # a label's width and height, as shares of the axes'
 
 
-def support_lift_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Figure:
+class NotebookFigure(Figure):
+    """A figure that a notebook shows as a picture, even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def figures(found: Findings) -> dict[str, Figure]:
+    """Draw both charts for each of the leading outcomes."""
+    drawn: dict[str, Figure] = {}
+    tradeoffs = [each.tradeoff for each in found.outcomes if len(each.tradeoff.frontier)]
+    for k, tradeoff in enumerate(tradeoffs[:_OUTCOMES]):
+        own, suffix = tradeoff.positions, f"-{k + 1}" * bool(k)
+        shown = own[(found.rules.direction or 1) * found.rules.counts.excess[own] > 0]
+        pairs = found.reversals[found.reversals["narrow"].isin(shown)]
+        pair = pairs[["narrow", "broad"]].to_numpy()[:1].ravel()
+        plot = _mean_figure if found.rules.direction else _support_lift_figure
+        drawn[f"support-lift{suffix}"] = plot(tradeoff, shown, pair)
+        drawn[f"ranks{suffix}"] = _ranks_figure(tradeoff, shown, pair)
+    return drawn
+
+
+def _mean_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Figure:
+    """Plot the rules for an amount, whose mean stands in for lift."""
+    rules, front = tradeoff.rules, tradeoff.frontier
+    coverage, mean = rules.measure("coverage"), rules.measure("mean")
+    figure, axes = _canvas("Coverage (share of all rows)", "Mean")
+    axes.plot(coverage[front], mean[front], color=_INK, linewidth=1, label="frontier", zorder=2)
+    _points(figure, axes, rules, shown, coverage, mean)
+    axes.autoscale_view()
+    _label_pair(axes, pair, shown, np.c_[coverage, mean])
+    return figure
+
+
+def _support_lift_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Figure:
     """Plot the ``shown`` rules with their frontier, and label a reversal's two rules."""
     rules = tradeoff.rules
     support, lift = rules.measure("support"), rules.measure("lift")
@@ -46,7 +85,7 @@ def support_lift_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray)
     # extra cases = rows * support * (1 - 1 / lift)
     lifts = 1 + np.geomspace(min(top - 1, 10) / 200, top - 1, 40)
     at_top = rules.n_rows * (1 - 1 / top)
-    for level in _round_levels(left * at_top * 1.3, right * at_top / 1.3, most=4):
+    for level in round_levels(left * at_top * 1.3, right * at_top / 1.3, most=4):
         axes.plot(level / rules.n_rows / (1 - 1 / lifts), lifts, ":", color=_FAINT, linewidth=1)
         axes.text(
             level / at_top, top, f"{level:,.10g}", color=_FAINT, size=9, ha="center", va="bottom"
@@ -61,11 +100,11 @@ def support_lift_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray)
     return figure
 
 
-def ranks_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Figure:
+def _ranks_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Figure:
     """Plot each rule's rank by lift against its rank by extra cases."""
     rules, own = tradeoff.rules, tradeoff.positions
     by_lift, by_extra = np.zeros((2, len(rules)))
-    for ranks, measure in ((by_lift, "lift"), (by_extra, "extra_cases")):
+    for ranks, measure in ((by_lift, "confidence"), (by_extra, "extra_cases")):
         ranks[own] = ranks_within(np.zeros(len(own)), rules[own].order(measure))
     figure, axes = _canvas("Rank by lift (1 is best)", "Rank by extra cases (1 is best)")
     last = len(own) * 1.4
@@ -79,41 +118,17 @@ def ranks_figure(tradeoff: Tradeoff, shown: np.ndarray, pair: np.ndarray) -> Fig
     return figure
 
 
-def to_svg(figure: Figure, name: str) -> str:
-    """Return a figure as an ``<svg>`` element, the same on every run, with its text as text.
-
-    >>> to_svg(Figure(), "empty")[:4]
-    '<svg'
-    """
-    out = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
-        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        figure.savefig(out, format="svg", metadata=metadata)
-    return out.getvalue()[out.getvalue().index("<svg") :]
-
-
 def _canvas(x_label: str, y_label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.2, 4.4))
+    figure = NotebookFigure(figsize=(5.2, 4.4))
     axes = figure.add_axes((0.135, 0.19, 0.835, 0.72), xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
 
 
 def _round_ticks(axis: Axis, low: float, high: float, write: Callable) -> None:
-    axis.set_major_locator(FixedLocator(_round_levels(low, high, most=7)))
+    axis.set_major_locator(FixedLocator(round_levels(low, high, most=7)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))
     axis.set_minor_locator(NullLocator())
-
-
-def _round_levels(low: float, high: float, most: int) -> list[float]:
-    """List round numbers between two bounds, as finely as ``most`` of them allow."""
-    powers = range(int(np.floor(np.log10(low))), int(np.log10(high)) + 1)
-    for digits in ((1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
-        levels = [float(f"{digit}e{power}") for power in powers for digit in digits]
-        levels = [level for level in levels if low <= level <= high]
-        if len(levels) <= most:
-            break
-    return levels
 
 
 def _points(
@@ -121,12 +136,11 @@ def _points(
 ) -> None:
     confirmed = is_confirmed(rules)
     for source, (label, marker, colour, size) in _SOURCES.items():
-        own = shown[rules.source[shown] == source]
+        own = shown[np.minimum(rules.source[shown], OWN) == source]
         if len(own):
             dots = axes.scatter(x[own], y[own], size, marker=marker, linewidths=0.8, zorder=3)
             dots.set_facecolor([colour + "b0" if real else "#ffffff00" for real in confirmed[own]])
             dots.set_edgecolor(colour)
-            dots.set_urls([f"#rule-{position}" for position in own])
             axes.plot([], [], marker, color=colour, markersize=5, label=label)
     if not confirmed[shown].all():
         axes.plot([], [], "o", color=_FAINT, fillstyle="none", markersize=5, label="unconfirmed")

@@ -2,27 +2,59 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from rulekit.rules.text import ALWAYS, JOINER
+
+# How far a reader goes: the first screen, the terminal summary, or the whole file.
+FIRST, SUMMARY, WHOLE = range(3)
 
 
 @dataclass(frozen=True)
 class Number:
-    """A table cell that is shown as ``text``, aligned right and sorted by ``value``."""
+    """A figure. The page's controls move one that has a ``key`` or ``sums``."""
 
     value: float
     text: str
+    key: str = ""  # its name among the figures of the plans
+    sums: tuple[float, float] | None = None  # of a profit: what the rows are worth, and how many
+    bar: bool = False  # drawn to the scale of its table
+    is_money: bool = False
 
     def __str__(self) -> str:
         return self.text
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A rule's conditions, or a branch of the tree, which the page opens by its ``position``."""
+
+    conditions: Sequence[str]
+    position: int | None
+    then: str = ""
+    depth: int = 0
+
+    def __str__(self) -> str:
+        text = JOINER.join(self.conditions) or ALWAYS
+        return "|   " * self.depth + (f"IF {text} THEN {self.then}" if self.then else text)
+
+
+Span = str | Number | Rule
+
+
 class Paragraph:
-    text: str
-    warning: bool = False
+    """Running text, whose ``tone`` is "lead", "warning", "note" or none.
+
+    With ``when``, a figure of the plans, it stands only while that figure is not zero.
+
+    >>> Paragraph("Act on ", Number(1200, "1,200"), ".").text
+    'Act on 1,200.'
+    """
+
+    def __init__(self, *spans: Span, tone: str = "", when: Number | None = None) -> None:
+        self.spans, self.tone, self.when = spans, tone, when
+        self.text = "".join(map(str, spans))
+        self.is_shown = when is None or bool(when.value)
 
 
 @dataclass(frozen=True)
@@ -31,29 +63,16 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A rule with a sentence about it."""
-
-    rule: str
-    verdict: str
-    sentence: str
-
-
-@dataclass(frozen=True)
-class Reversal:
-    """Two rules, and the sentence that says when the wider one matters more."""
-
-    narrow: Finding
-    broad: Finding
-    sentence: str
-
-
-@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Number]]
+    rows: Sequence[Sequence[Span]]
     caption: str = ""
-    searchable: bool = False
+    style: str = ""  # "steps", "tree" or "grid", for the page
+
+    @classmethod
+    def of(cls, rows: Sequence[dict[str, Span]], caption: str = "", style: str = "") -> "Table":
+        """Make a table from rows that name their cells."""
+        return cls(list(rows[0]), [list(row.values()) for row in rows], caption, style)
 
     @property
     def numeric(self) -> list[bool]:
@@ -61,41 +80,48 @@ class Table:
         columns = range(len(self.header))
         return [any(isinstance(row[i], Number) for row in self.rows) for i in columns]
 
-
-@dataclass(frozen=True)
-class Listing:
-    """Lines whose layout matters."""
-
-    text: str
+    def filled(self) -> "Table":
+        """Drop the columns of profits that wait for the page's controls."""
+        first = self.rows[0] if self.rows else self.header
+        kept = [i for i, cell in enumerate(first) if not isinstance(cell, Number) or cell.text]
+        header, *rows = ([row[i] for i in kept] for row in (self.header, *self.rows))
+        return Table(list(map(str, header)), rows, self.caption)
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, drawn only by the formats that show it."""
+    """A picture, drawn as SVG only by the formats that show it."""
 
     name: str
     caption: str
-    draw: Callable[[], "Figure"]
-    points: dict[str, str] = field(default_factory=dict)  # a point's URL in the figure: its label
+    draw: Callable[[], str]
 
 
 @dataclass(frozen=True)
-class Slider:
-    """Positions of a control, each a label and the lines shown for it."""
+class RuleTable:
+    """Every rule, for the page's script to draw; Markdown has only the ``leaders``."""
 
-    label: str
-    stops: Sequence[tuple[str, Sequence[Finding]]]
-    start: int
+    leaders: Table
+    data: Callable[[], dict[str, Any]]
+    filters: dict[str, str]  # what the script filters by: its label
 
 
-Block = Paragraph | Bullets | Finding | Reversal | Table | Listing | Chart | Slider
+Block = Paragraph | Bullets | Table | Chart | RuleTable
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
-    detail: bool = False  # the terminal summary leaves details out
+    depth: int = FIRST
+    link: str = ""  # its name in the page's navigation, if it has one
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str  # "budget", "benefit" or "cost"
+    label: str
+    value: float | None
 
 
 @dataclass(frozen=True)
@@ -103,6 +129,8 @@ class Report:
     title: str
     subtitle: str
     sections: Sequence[Section]
+    controls: Sequence[Control] = ()
+    sums: dict[str, Any] = field(default_factory=dict)  # what the controls' arithmetic works on
 
     def charts(self) -> Iterator[Chart]:
         return (b for section in self.sections for b in section.blocks if isinstance(b, Chart))

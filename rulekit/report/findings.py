@@ -11,7 +11,7 @@ import pandas as pd
 from rulekit.interest.tradeoff import Tradeoff
 from rulekit.models.overfitting import Diagnosis
 from rulekit.rules.ruleset import RuleSet
-from rulekit.rules.text import JOINER
+from rulekit.rules.text import JOINER, entry_text
 from rulekit.table.columns import Condition
 from rulekit.trees.tree import Tree
 
@@ -42,9 +42,9 @@ class Outcome:
     @property
     def text(self) -> str:
         """The consequent as rules show it."""
-        if direction := self.tradeoff.rules.direction:
-            return f"{self.entries[0].name} is {'high' if direction > 0 else 'low'}"
-        return JOINER.join(map(str, self.entries))
+        return JOINER.join(
+            entry_text(entry, self.tradeoff.rules.direction) for entry in self.entries
+        )
 
     @property
     def label(self) -> Any:
@@ -101,7 +101,14 @@ class Findings:
     columns: pd.DataFrame | None = None  # column, role, n_values, reason
     intervals: pd.DataFrame | None = None  # column, interval, n_rows and each class's cases
     giveaways: dict[Any, float] = field(default_factory=dict)  # column: entropy that it removes
+    has_item: bool = False  # ``positive`` named the consequent to look at
+    simpler: RuleSet | None = None  # each rule without each of its conditions in turn
+    nodes: RuleSet | None = None  # a rule for each node of the tree, counted on all rows
+    held_steps: np.ndarray | None = None  # held out: each step's rows and cases, then all of both
+    by_source: dict[str, RuleSet] = field(default_factory=dict)  # the ladder that each gives alone
     basket_sizes: np.ndarray | None = None  # how many baskets there are of each size
+    substitutes: RuleSet | None = None  # items in fewer baskets together than their sizes give
+    companions: RuleSet | None = None  # what sells with the chosen item
 
     @cached_property
     def overfitting(self) -> Diagnosis | None:

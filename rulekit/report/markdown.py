@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from rulekit.core.markup import printable, printable_lines
+from rulekit.core.markup import printable_lines
 from rulekit.report import content as c
 
 # Only what could start markup is escaped, so that "age < 30" still reads well in the source.
@@ -46,16 +46,15 @@ def _line(text: str) -> str:
 
 def _block(block: c.Block, chart_files: dict[str, str]) -> Iterator[str]:
     match block:
-        case c.Paragraph():
-            yield "> " * block.warning + _line(block.text)
+        case c.Paragraph() if block.is_shown:
+            text = _line(block.text)
+            yield {"warning": f"> {text}", "lead": f"**{text.strip()}**"}.get(block.tone, text)
         case c.Bullets():
             yield "\n".join(f"- {_line(item)}" for item in block.items)
-        case c.Finding():
-            yield _finding(block)
-        case c.Reversal():
-            yield _line(block.sentence)
-            yield f"1. {_finding(block.narrow)}\n2. {_finding(block.broad)}"
+        case c.RuleTable():
+            yield from _block(block.leaders, chart_files)
         case c.Table():
+            block = block.filled()
             if block.caption:
                 yield _line(block.caption)
             rows = [[escape(str(cell)) for cell in row] for row in block.rows]
@@ -64,19 +63,10 @@ def _block(block: c.Block, chart_files: dict[str, str]) -> Iterator[str]:
             table = tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides)
             # Padding to the longest rule would make the file several times larger.
             yield re.sub(r"(?m)^\|[-:|]+\|$|  +", _unpad, table)
-        case c.Listing():
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
-            yield "\n".join([f"{fence}text", *map(printable, block.text.split("\n")), fence])
         case c.Chart():
             yield f"![{block.name} chart]({quote(chart_files[block.name])})"
             yield _line(block.caption)
-        case c.Slider():
-            """The table of winners that follows it says the same."""
 
 
 def _unpad(found: re.Match[str]) -> str:
     return re.sub("-{4,}", "---", found[0]) if found[0].startswith("|") else " "
-
-
-def _finding(finding: c.Finding) -> str:
-    return f"**{escape(finding.rule.strip())}** ({finding.verdict})<br>{escape(finding.sentence)}"

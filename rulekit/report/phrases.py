@@ -1,18 +1,30 @@
-"""Numbers and rules in words, the same way in every section."""
+"""Numbers and rules in the user's words, the same way in every section."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rulekit.interest.validation import is_confirmed
-from rulekit.report.content import Finding, Number, Table
+from rulekit.report.content import Number, Rule, Span
 from rulekit.report.findings import Findings, Outcome
+from rulekit.report.plans import Ladder, Terms, varies_by_row
+from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.text import entry_text
 from rulekit.table.vocabulary import Items
+
+Writer = Callable[[float], str]
+
+
+def fixed(value: float, decimals: int) -> str:
+    """Round half up, in a way that the page's script can repeat to the digit."""
+    if not math.isfinite(value):
+        return "-"
+    return f"{math.floor(value * 10.0**decimals + 0.5) / 10.0**decimals:,.{decimals}f}"
 
 
 def whole(value: float) -> str:
@@ -21,18 +33,29 @@ def whole(value: float) -> str:
     >>> whole(1234.4), whole(2.26), whole(3)
     ('1,234', '2.3', '3')
     """
-    return f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 1) + 0:g}"
+    return fixed(value, int(abs(value) < 10)).removesuffix(".0")
+
+
+def amount(value: float) -> str:
+    """Write money or a mean, with at least three digits.
+
+    >>> amount(68121.6), amount(-7.126), amount(0.001234), amount(60), amount(0)
+    ('68,122', '-7.13', '0.00123', '60', '0')
+    """
+    if not abs(value) < 100 or abs(value) < 1e-12:
+        return fixed(value, 0)
+    return fixed(value, 2 - math.floor(math.log10(abs(value)))).rstrip("0").rstrip(".")
 
 
 def percent(share: float) -> str:
     """Write a share, never rounding it to 0% or 100%.
 
-    >>> percent(0.265), percent(0.031), percent(0.0004), percent(0.9991)
-    ('26.5%', '3.1%', '0.04%', '99.9%')
+    >>> percent(0.265), percent(0.031), percent(0.0004), percent(0.9991), percent(math.nan)
+    ('26.5%', '3.1%', '0.04%', '99.9%', '-')
     """
     gap = 100 * min(share, 1 - share)
-    decimals = 0 if gap <= 0 else 1 if gap >= 0.06 else -math.floor(math.log10(gap))
-    return f"{100 * share:.{decimals}f}%"
+    decimals = 0 if not gap > 1e-9 else 1 if gap >= 0.06 else -math.floor(math.log10(gap))
+    return fixed(100 * share, decimals) + "%" * math.isfinite(share)
 
 
 def times(lift: float) -> str:
@@ -41,18 +64,7 @@ def times(lift: float) -> str:
     >>> times(2.247), times(131.2)
     ('2.25', '131')
     """
-    return f"{lift:,.2f}" if lift < 100 else f"{lift:,.0f}"
-
-
-def against(higher: float, lower: float) -> str:
-    """Write two lifts, with enough decimals to tell them apart.
-
-    >>> against(4.578, 2.247), against(1.0291, 1.0286)
-    ('4.58 against 2.25', '1.0291 against 1.0286')
-    """
-    texts = [(times(higher), times(lower))]
-    texts += [(f"{higher:,.{n}f}", f"{lower:,.{n}f}") for n in range(2, 10)]
-    return " against ".join(next((pair for pair in texts if pair[0] != pair[1]), texts[0]))
+    return fixed(lift, 2 if lift < 100 else 0)
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
@@ -64,120 +76,164 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{whole(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
-def number(value: float, write: Callable[[float], str] = whole) -> Number:
-    """Make a table cell.
-
-    >>> number(0.5, percent).text, number(float("nan")).text
-    ('50.0%', '-')
-    """
-    return Number(-math.inf, "-") if math.isnan(value) else Number(float(value), write(value))
+def number(value: float, write: Writer = whole, bar: bool = False) -> Number:
+    return Number(float(value), write(value), bar=bar)
 
 
-# A column of the rule frame: its heading, and how its numbers are written.
-_COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
-    "antecedent": ("IF", None),
-    "consequent": ("THEN", None),
-    "source": ("Source", None),
-    "verdict": ("Verdict", None),
-    "n_antecedent": ("Covers", whole),
-    "n_both": ("Hits", whole),
-    "support": ("Support", percent),
-    "confidence": ("Conf.", percent),
-    "lift": ("Lift", times),
-    "adjusted_lift": ("Adj. lift", times),
-    "holdout_lift": ("Held-out lift", times),
-    "extra_cases": ("Extra", whole),
-    "profit": ("Profit", whole),
-    "rank_lift": ("By lift", whole),
-    "rank_support": ("By support", whole),
-    "rank_extra_cases": ("By extra", whole),
-    "n_folded": ("Folded", whole),
-}
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    """Findings, with the means to put their rules into sentences and tables."""
+    """Findings, with the means to put them into sentences and tables."""
 
     found: Findings
+    ladders: dict[str, Ladder] = field(default_factory=dict)  # those that the report has used
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
-        return self.found.rules.to_frame()
+    def terms(self) -> Terms:
+        return Terms.of(self.found)
 
     @cached_property
-    def _cells(self) -> dict[str, np.ndarray]:
-        return {name: self.frame[name].to_numpy() for name in self.frame}
+    def confirmed(self) -> np.ndarray:
+        return is_confirmed(self.found.rules)
 
     @property
     def in_baskets(self) -> bool:
         return isinstance(self.found.rules.vocabulary, Items)
 
     @property
-    def row(self) -> str:
-        return "basket" if self.in_baskets else "row"
+    def is_amount(self) -> bool:
+        return bool(self.found.rules.direction)
 
     @property
-    def has(self) -> str:
-        return "hold" if self.in_baskets else "have"
+    def has_ladders(self) -> bool:
+        """The analysis has outcomes to act on, and is not a list of what goes together."""
+        return self.found.method is not None and (not self.in_baskets or self.found.has_item)
 
     @property
-    def featured(self) -> list[Outcome]:
-        """The outcomes that get charts and tables of their own."""
-        outcomes = [outcome for outcome in self.found.outcomes if len(outcome.tradeoff.frontier)]
-        return outcomes[: 2 if self.in_baskets else 3]
+    def can_earn(self) -> bool:
+        """Profits are shown, or will be once the page is given a benefit."""
+        has_steps = self.has_ladders and len(self.found.shortlist) > 0
+        return self.terms.benefit is not None or (has_steps and self.found.rules.direction >= 0)
 
     @property
-    def confirmed(self) -> np.ndarray:
-        return is_confirmed(self.found.rules)
+    def units(self) -> str:
+        return self.found.unit or ("baskets" if self.in_baskets else "rows")
+
+    @property
+    def rate(self) -> Writer:
+        return amount if self.is_amount else percent
+
+    @property
+    def total(self) -> Writer:
+        return amount if self.is_amount else whole
+
+    @property
+    def beyond(self) -> str:
+        return "below" if self.found.rules.direction < 0 else "above"
+
+    def rate_of(self, outcome: Outcome | None) -> str:
+        """Head a column of rates or means."""
+        if outcome is None:
+            return "Share with it"
+        return f"Mean {outcome.entries[0].name}" if self.is_amount else f"Share with {outcome.text}"
+
+    @property
+    def extra(self) -> str:
+        """Head a column of extra cases, or of an amount's excess."""
+        return f"Total {self.beyond} average" if self.is_amount else "More than at random"
+
+    @property
+    def one_case(self) -> str:
+        return f"a unit of {self.found.target}" if self.is_amount else "finding one"
 
     @cached_property
-    def dilemmas(self) -> pd.DataFrame:
-        """The reversals that pose a choice: no rule has the lift of one and the cases of both."""
-        pairs, cells = self.found.reversals, self._cells
-        consequent = self.found.rules.consequents.groups()
-        settled = [
-            (
-                (consequent == consequent[narrow])
-                & (cells["lift"] >= cells["lift"][narrow])
-                & (cells["extra_cases"] >= cells["extra_cases"][broad])
-            ).any()
-            for narrow, broad in pairs[["narrow", "broad"]].to_numpy()
-        ]
-        return pairs[~np.array(settled, bool)]
+    def writers(self) -> dict[str, Writer]:
+        """How each figure of a plan is written."""
+        kinds = {
+            percent: ("share", "recall", "margin"),
+            amount: ("profit", "everyone", "random"),
+            whole: ("rows", "spare"),
+        }
+        return {name: write for write, names in kinds.items() for name in names} | {
+            **dict.fromkeys(("rate", "held_rate"), self.rate),
+            **dict.fromkeys(("found", "chance", "extra"), self.total),
+        }
 
-    def rule(self, position: int) -> dict[str, Any]:
-        return {name: cells[position] for name, cells in self._cells.items()}
+    def plan(self, name: str, ladder: Ladder) -> dict[str, Number]:
+        """Return a ladder's figures, as numbers that the page's controls move."""
+        self.ladders[name], numbers = ladder, {}
+        for key, value in ladder.plan(self.terms).items():
+            kind = key.partition(".")[0]
+            is_money = kind in ("profit", "everyone", "random")
+            text = "" if is_money and math.isnan(value) else self.writers.get(kind, whole)(value)
+            numbers[key] = Number(float(value), text, f"{name}:{key}", is_money=is_money)
+        return numbers
 
-    def finding(self, position: int, sentence: str) -> Finding:
-        rule = self.rule(position)
-        return Finding(
-            f"IF {rule['antecedent']} THEN {rule['consequent']}", rule["verdict"], sentence
-        )
+    def steps(self, outcome: Outcome) -> tuple[RuleSet, Ladder]:
+        """Return the part of the shortlist that is for one outcome."""
+        found = self.found
+        own = np.isin(found.shortlist.extras["rule"], outcome.tradeoff.positions)
+        held = None if found.held_steps is None else found.held_steps[:, own]
+        return found.shortlist[own], Ladder.of(found, outcome, found.shortlist[own], held)
 
-    def figures(self, position: int) -> str:
-        rule = self.rule(position)
-        return (
-            f"Lift {times(rule['lift'])}, support {percent(rule['support'])}: "
-            f"{counted(rule['n_both'], 'case')} in {counted(rule['n_antecedent'], self.row)}, "
-            f"{whole(rule['extra_cases'])} more than chance would give."
-        )
+    def worth(self, rules: RuleSet) -> np.ndarray:
+        """Return the worth of each rule, as in ``Terms``. Other outcomes than ours have none."""
+        if varies_by_row(self.found):
+            return rules.extras["profit"] + (self.terms.cost or 0) * rules.n_antecedent
+        if rules is not self.found.rules or not self.has_ladders:
+            return rules.n_both
+        wanted = np.concatenate([outcome.tradeoff.positions for outcome in self.found.outcomes])
+        return np.where(np.isin(np.arange(len(rules)), wanted), rules.n_both, np.nan)
 
-    def table(
-        self,
-        positions: Iterable[int],
-        names: Iterable[str],
-        caption: str = "",
-        own: Mapping[str, Iterable[str | Number]] | None = None,
-    ) -> Table:
-        """Tabulate rules. A name is a key of ``own``, or a column of the frame if it has one."""
-        positions = np.array(list(positions), np.int64)
-        columns: dict[str, list[str | Number]] = {}
-        for name in names:
-            if own and name in own:
-                columns[name] = list(own[name])
-            elif name in self._cells:
-                heading, write = _COLUMNS[name]
-                cells = self._cells[name][positions].tolist()
-                columns[heading] = [number(cell, write) for cell in cells] if write else cells
-        return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
+    def profit(self, worth: float, rows: float) -> Number:
+        value = self.terms.profit(worth, rows)
+        text = "" if self.terms.benefit is None else amount(value)
+        return Number(value, text, sums=(float(worth), float(rows)), is_money=True)
+
+    def money(self, given: Any) -> str:
+        return f"{given:,.12g}" if isinstance(given, Real) else f"its own {given}"
+
+    def sides(self, rules: RuleSet, at: int) -> tuple[list[str], str]:
+        entries = rules.vocabulary.entries
+        then = (entry_text(entries[i], rules.direction) for i in rules.consequents[at])
+        return [entry_text(entries[i]) for i in rules.antecedents[at]], " AND ".join(then)
+
+    def rule(self, position: int, with_then: bool = True) -> Rule:
+        conditions, then = self.sides(self.found.rules, position)
+        return Rule(conditions, int(position), then * with_then)
+
+    def figures(self, rule: RuleSet, outcome: Outcome | None = None) -> dict[str, Span]:
+        """Return the cells that describe one rule by itself."""
+        cells: dict[str, Span] = {
+            capital(self.units): number(rule.n_antecedent[0]),
+            self.rate_of(outcome): number(rule.measure("confidence")[0], self.rate),
+        }
+        if not rule.has_negatives:
+            cells["Lift"] = number(rule.measure("lift")[0], times)
+        if "adjusted_lift" in rule.extras:
+            cells["Lift at like size"] = number(rule.extras["adjusted_lift"][0], times)
+        extra = (rule.direction or 1) * rule.measure("extra_cases")[0]
+        cells[self.extra] = gain = number(extra, self.total)
+        if "extra_value" in rule.extras:
+            cells["Their value"] = number(rule.extras["extra_value"][0], amount, bar=True)
+        else:
+            cells[self.extra] = replace(gain, bar=True)
+        return cells
+
+    @property
+    def glossary(self) -> str:
+        """Explain the columns of :meth:`figures`."""
+        rules = self.found.rules
+        what = "mean" if self.is_amount else "share"
+        lines = [f"Lift is the {what} over that of all {self.units}."] * (not rules.has_negatives)
+        if "adjusted_lift" in rules.extras:
+            lines.append(
+                f"Large {self.units} hold more of everything, so lift at like size compares only "
+                "those of about the same size."
+            )
+        if "extra_value" in rules.extras:
+            lines.append("Their value is that of the THEN item in those extra purchases.")
+        return " ".join(lines)

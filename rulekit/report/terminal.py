@@ -12,11 +12,11 @@ from tabulate import tabulate
 from rulekit.core.markup import printable
 from rulekit.report import content as c
 
-_NARROWEST_COLUMN = 24
+_NARROWEST_COLUMN, _HEADING = 24, 12
 
 
 def render_text(report: c.Report, width: int | None = None) -> str:
-    """Write the summary: every section that is not a detail.
+    """Write the summary: the sections that come before the charts and the full table.
 
     >>> print(render_text(c.Report("Rules", "9 rows", [c.Section("Notes", [c.Bullets(["One"])])])))
     Rules
@@ -29,7 +29,7 @@ def render_text(report: c.Report, width: int | None = None) -> str:
     width = width or _terminal_width()
     parts = [f"{_wrap(report.title, width)}\n{_wrap(report.subtitle, width)}"]
     for section in report.sections:
-        if not section.detail:
+        if section.depth < c.WHOLE:
             parts.append(f"== {printable(section.title)} ".ljust(width, "="))
             parts += [text for block in section.blocks for text in _block_text(block, width)]
     return "\n\n".join(parts)
@@ -71,30 +71,24 @@ def _wrap(text: str, width: int, first: str = "", rest: str = "") -> str:
 
 def _block_text(block: c.Block, width: int) -> Iterator[str]:
     match block:
-        case c.Paragraph():
-            yield _wrap(block.text, width, "Warning: " * block.warning)
+        case c.Paragraph() if block.is_shown:
+            yield _wrap(block.text, width, "Warning: " * (block.tone == "warning"))
         case c.Bullets():
             yield "\n".join(_wrap(item, width, "- ", "  ") for item in block.items)
-        case c.Finding():
-            yield _finding_text(block, width)
-        case c.Reversal():
-            sides = [_finding_text(side, width) for side in (block.narrow, block.broad)]
-            yield "\n".join([_wrap(block.sentence, width), *sides])
         case c.Table():
-            yield f"{_wrap(block.caption, width)}\n{_table_text(block, width)}".lstrip("\n")
-        case c.Listing():
-            yield "\n".join(map(printable, block.text.split("\n")))
+            table = _table_text(block.filled(), width, wrap_header=True)
+            yield f"{table}\n{_wrap(block.caption, width)}".rstrip()
+        case c.Chart() if block.name.startswith("gains"):
+            yield _wrap(block.caption, width)
 
 
-def _finding_text(finding: c.Finding, width: int) -> str:
-    rule = _wrap(f"{finding.rule}  [{finding.verdict}]", width, "  * ", "    ")
-    return f"{rule}\n{_wrap(finding.sentence, width, '    ', '    ')}"
-
-
-def _table_text(table: c.Table, width: int) -> str:
-    header = list(map(printable, table.header))
+def _table_text(table: c.Table, width: int, wrap_header: bool = False) -> str:
+    header = [_wrap(name, _HEADING) if wrap_header else printable(name) for name in table.header]
     rows = [[printable(str(cell)) for cell in row] for row in table.rows]
-    widths = [max([len(name) + 2, *(len(row[i]) for row in rows)]) for i, name in enumerate(header)]
+    widths = [
+        max([2 + max(map(len, name.split("\n"))), *(len(row[i]) for row in rows)])
+        for i, name in enumerate(header)
+    ]
     # The widest columns give way until the table fits.
     cap = max(widths, default=0)
     while cap > _NARROWEST_COLUMN and sum(min(own, cap) + 2 for own in widths) - 2 > width:

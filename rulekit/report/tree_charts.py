@@ -12,6 +12,7 @@ from rulekit.core.errors import check_whole
 from rulekit.core.limits import check_limit
 from rulekit.core.markup import printable
 from rulekit.models.overfitting import Diagnosis
+from rulekit.report.charts import NotebookFigure
 from rulekit.trees.shape import depth_first, depths_of, is_leaf, subtree_sums
 from rulekit.trees.tree import Tree
 
@@ -53,7 +54,7 @@ def tree_figure(tree: Tree, max_depth: int | None = None) -> Figure:
     x, y = 0.15 + depths * _LEVEL_INCHES, _heights(tree, nodes, tests)
     title = _clipped(tree.headline) + (f" ({hidden:,} branches not shown)" if hidden > 0 else "")
     width = max(x[node] + 0.4 + len(text) * _LETTER_INCHES for node, text in ends.items())
-    figure = Figure(figsize=(max(width, 0.3 + len(title) * 0.09), y.max() + 0.3))
+    figure = NotebookFigure(figsize=(max(width, 0.3 + len(title) * 0.09), y.max() + 0.3))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, figure.get_figwidth()), ylim=(y.max() + 0.3, 0))
     axes.set_axis_off()
     _write(axes, 0.1, 0.22, title, size=10, weight="bold")
@@ -76,7 +77,7 @@ def tree_figure(tree: Tree, max_depth: int | None = None) -> Figure:
 
 def overfitting_figure(diagnosis: Diagnosis) -> Figure:
     """Plot training and cross-validated accuracy by depth, against the tree as set and Bayes."""
-    table, figure = diagnosis.table, Figure(figsize=(5.2, 4.4))
+    table, figure = diagnosis.table, NotebookFigure(figsize=(5.2, 4.4))
     axes = figure.add_axes(
         (0.16, 0.25, 0.81, 0.71), xlabel="Depth of the unpruned tree", ylabel="Accuracy"
     )

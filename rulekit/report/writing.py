@@ -52,10 +52,10 @@ def _render(report: Report, path: Path) -> dict[Path, str]:
 
         return {path: render_text(report, width=120) + "\n"}
     from rulekit.report.markdown import render_markdown
-    from rulekit.report.page import chart_svg, render_page
+    from rulekit.report.page import chart_file, render_page
 
     if path.suffix.lower() in (".html", ".htm"):
         return {path: render_page(report)}
     names = {chart.name: f"{path.stem}-{chart.name}.svg" for chart in report.charts()}
-    charts = {path.with_name(names[chart.name]): str(chart_svg(chart)) for chart in report.charts()}
+    charts = {path.with_name(names[chart.name]): chart_file(chart) for chart in report.charts()}
     return {path: render_markdown(report, names), **charts}

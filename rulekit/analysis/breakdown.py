@@ -1,0 +1,65 @@
+"""The further counts that a report shows, taken while the rows are at hand."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulekit.analysis.conclusions import as_list
+from rulekit.analysis.settings import Settings
+from rulekit.analysis.study import Study
+from rulekit.interest.ladder import Antecedent, choose_ladder
+from rulekit.interest.ledger import count_all, times
+from rulekit.interest.validation import Evidence
+from rulekit.report.findings import Findings
+from rulekit.rules.ruleset import ASSOCIATION, TREE, RuleSet
+from rulekit.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class _NoMoves:
+    """A ladder that may only choose among the rules that it is given."""
+
+    evidence: Evidence
+
+    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
+        return []
+
+    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+        return []
+
+    def price(self, entry: Any) -> float:
+        return self.evidence.price(entry)
+
+
+def break_down(
+    found: Findings, searched: RuleSet, study: Study, settings: Settings
+) -> dict[str, Any]:
+    """Return the fields of ``Findings`` that take its results apart."""
+    rules, evidence = found.rules, study.evidence
+    lefts = rules.antecedents
+    simpler = replace(rules[lefts.owners], antecedents=lefts.dropping_one(), extras={})
+    fields: dict[str, Any] = {"simpler": count_all(simpler, study.ledgers)}
+    if evidence.is_held.any():
+        held = replace(
+            evidence.ledger, weights=times(evidence.ledger.weights, 1.0 * evidence.is_held)
+        )
+        fields["held_steps"] = held.added(found.shortlist)[[0, 1, -2, -1]]
+    if found.tree is not None:
+        fields["nodes"] = count_all(_nodes(found.tree, study.wanted), study.ledgers)
+    if found.tree is not None and len(found.shortlist):
+        searched = searched[~study.is_past(searched)]
+        outcome, budget = found.outcomes[0].entries[0], settings.budget_share(rules.n_rows)
+        fields["by_source"] = {}
+        for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
+            own, moves = searched[searched.source & source > 0], _NoMoves(evidence)
+            steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
+            fields["by_source"][name] = as_list(steps, study.ledgers, settings)
+    return fields
+
+
+def _nodes(tree: Tree, wanted: list[Any]) -> RuleSet:
+    """Make each node a rule for the outcome of interest that is most above its usual rate there."""
+    classes = np.array([tree.target.conditions.index(outcome) for outcome in wanted])
+    lifts = tree.class_counts[:, classes] / np.maximum(tree.class_counts[0, classes], 1e-12)
+    return tree.paths_to(np.arange(len(lifts)), classes[lifts.argmax(axis=1)])

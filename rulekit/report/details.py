@@ -1,0 +1,275 @@
+"""The rest of the report, for the analyst: the evidence, the other rules, and the method."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from rulekit.interest.validation import ALPHA, BROAD_RECALL, HISTORY
+from rulekit.report.content import (
+    SUMMARY,
+    WHOLE,
+    Block,
+    Bullets,
+    Chart,
+    Paragraph,
+    Rule,
+    Section,
+    Span,
+    Table,
+)
+from rulekit.report.drawings import rules_svg
+from rulekit.report.findings import Outcome, Procedure
+from rulekit.report.first_screen import is_caveat, pairs_chart
+from rulekit.report.phrases import Wording, amount, capital, counted, number, percent, times, whole
+from rulekit.report.plans import Ladder
+from rulekit.report.rule_table import MOST_RULES
+from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.text import entry_text
+from rulekit.trees.shape import depth_first, depths_of
+
+_CHARTS = 3
+_ROWS = 10
+_NAMES = 30
+
+
+def periods(words: Wording) -> Iterator[Section]:
+    found, frame = words.found, words.found.periods
+    if frame is None or not len(frame) or found.method is None:
+        return
+    measure, write = ("mean", amount) if found.rules.has_negatives else ("lift", times)
+    grid = frame.pivot(index="period", columns="step", values=measure)
+    held = frame.groupby("period", sort=False)["held_out"].first()
+    rows = [
+        [period + " *" * bool(share), *(number(value, write) for value in grid.loc[period])]
+        for period, share in held.items()
+    ]
+    excess = frame["excess"] * found.rules.direction if words.is_amount else frame["extra_cases"]
+    failed = np.unique(frame["step"][(excess <= 0) & (frame["n_antecedent"] > 0)]) + 1
+    text = "Every shortlisted rule did better than average in every period that it occurs in."
+    if len(failed):
+        text = f"No better than average in at least one period: {', '.join(map(str, failed))}."
+    caption = (
+        f"The {measure} of each shortlisted rule, by its number, within each period. A star marks "
+        f"periods with {words.units} that the search never saw."
+    )
+    table = Table([str(found.method.time), *map(str, grid.columns + 1)], rows, caption, "grid")
+    yield Section("Period by period", [Paragraph(text), table], SUMMARY, "Time")
+
+
+def products(words: Wording) -> Iterator[Section]:
+    found = words.found
+    if not words.in_baskets:
+        return
+    if charts := list(pairs_chart(words)):
+        yield Section("Which items go together", charts, WHOLE, "Pairs")
+    if found.companions is not None:
+        title = f"What sells with {found.outcomes[0].text}"
+        yield Section(title, list(_other_rules(words, found.companions)), SUMMARY, "Sells with")
+    if found.substitutes is not None:
+        blocks = list(_substitutes(words, found.substitutes))
+        yield Section("Substitutes: seldom bought together", blocks, SUMMARY, "Substitutes")
+
+
+def _other_rules(words: Wording, rules: RuleSet) -> Iterator[Block]:
+    if not len(rules):
+        yield Paragraph(rules.reason or "")
+        return
+    rows = [
+        {
+            "Item": words.sides(rule, 0)[1],
+            **words.figures(rule),
+            "Verdict": rule.extras["verdict"][0],
+        }
+        for rule in rules[:_ROWS]
+    ]
+    yield Table.of(rows, _first_of(rules, "items", "companions"))
+
+
+def _substitutes(words: Wording, pairs: RuleSet) -> Iterator[Block]:
+    if not len(pairs):
+        yield Paragraph(pairs.reason or "")
+        return
+    rows: list[dict[str, Span]] = [
+        {
+            "Item": words.sides(pair, 0)[0][0],
+            "Other item": words.sides(pair, 0)[1],
+            f"{capital(words.units)} with both": number(pair.n_both[0]),
+            "Expected": number(pair.n_both[0] + pair.extras["missing_cases"][0]),
+            "Missing": number(pair.extras["missing_cases"][0], bar=True),
+        }
+        for pair in pairs[:_ROWS]
+    ]
+    caption = (
+        f"Expected is what {words.units} of the same sizes would give. Each pair is confirmed."
+    )
+    yield Table.of(rows, f"{caption} {_first_of(pairs, 'pairs', 'substitutes')}".strip())
+
+
+def _first_of(rules: RuleSet, noun: str, name: str) -> str:
+    return f"The first {_ROWS} of {len(rules):,} {noun}; analysis.{name} has all." * (
+        len(rules) > _ROWS
+    )
+
+
+def plan_row(words: Wording, name: str, steps: RuleSet) -> dict[str, Span]:
+    """Return the cells that say what a list of rules brings for the leading outcome."""
+    outcome = words.found.outcomes[0]
+    plan = words.plan(name, Ladder.of(words.found, outcome, steps))
+    row: dict[str, Span] = {
+        "Rules from": name,
+        "Steps": number(len(steps)),
+        "Act on": plan["rows"],
+        words.rate_of(outcome): plan["rate"],
+        words.extra: plan["extra"],
+    }
+    return row | {"Profit": plan["profit"]} if words.can_earn else row
+
+
+def sources(words: Wording) -> Iterator[Section]:
+    found = words.found
+    if not found.by_source or not len(steps := words.steps(found.outcomes[0])[0]):
+        return
+    lists = {**found.by_source, "Both, refined (the shortlist)": steps}
+    caption = (
+        f"The best steps for {found.outcomes[0].text} that each source offers by itself, chosen "
+        "and tested as the shortlist is. The shortlist also searches again and moves cuts."
+    )
+    table = Table.of([plan_row(words, name, own) for name, own in lists.items()], caption)
+    yield Section("Tree rules against association rules", [table], SUMMARY, "Sources")
+
+
+def reach_and_lift(words: Wording) -> Iterator[Section]:
+    found = words.found
+    outcomes = [each for each in found.outcomes if len(each.tradeoff.frontier)][:_CHARTS]
+    blocks: list[Block] = []
+    if not words.has_ladders and not found.has_item and outcomes:
+        blocks.append(_scatter(words, None, np.arange(len(found.rules)), ""))
+    else:
+        for k, outcome in enumerate(outcomes):
+            blocks += [_scatter(words, outcome, outcome.tradeoff.positions, f"-{k + 1}" * bool(k))]
+    if blocks and found.method is not None:
+        blocks += _doubts(words, outcomes[0] if words.has_ladders else None)
+    if blocks:
+        yield Section("Reach against lift", blocks, WHOLE, "Chart")
+
+
+def _scatter(words: Wording, outcome: Outcome | None, positions: np.ndarray, suffix: str) -> Chart:
+    found, rules = words.found, words.found.rules
+    positions = positions[rules.n_antecedent[positions] > 0][: MOST_RULES // 4]
+    pairs = found.reversals[found.reversals["narrow"].isin(positions)]
+    pair = pairs[["narrow", "broad"]].to_numpy()[:1].ravel()
+    height = words.rate_of(outcome) if words.is_amount else "Lift"
+    labels = f"{capital(words.units)} that the rule covers", height
+    frontier = outcome.tradeoff.frontier if outcome else positions[:0]
+    caption = f"{counted(len(positions), 'rule')}{f' for {outcome.text}' if outcome else ''}."
+    if outcome:
+        caption += (
+            " No rule beats those on the line on both what it finds and how often it is right."
+        )
+    draw = partial(
+        rules_svg, rules, positions, frontier, found.shortlist.extras["rule"], pair, labels
+    )
+    return Chart(f"support-lift{suffix}", caption, draw)
+
+
+def _doubts(words: Wording, outcome: Outcome | None) -> Iterator[Paragraph]:
+    """Name the rules that look best but are not to be acted on."""
+    rules = words.found.rules
+    own = np.arange(len(rules)) if outcome is None else outcome.tradeoff.positions
+    past = own[rules.extras["verdict"][own] == HISTORY]
+    top = own[rules[own].order("mean" if words.is_amount else "lift")[0]]
+    if not words.confirmed[top] and top not in past:
+        yield Paragraph(
+            *("The most extreme rule of all is ", words.rule(top), ". It rests on "),
+            f"{whole(rules.n_antecedent[top])} {words.units} and did not pass the tests: take "
+            "it for luck.",
+        )
+    if len(past):
+        text = f"{counted(len(past), 'rule')} held only in a time that has ended, such as "
+        yield Paragraph(text, words.rule(past[0]), ". That is history, and no rule to act on.")
+
+
+def tree(words: Wording) -> Iterator[Section]:
+    found, fitted, nodes = words.found, words.found.tree, words.found.nodes
+    if fitted is None or nodes is None:
+        return
+    if len(nodes) == 1:
+        text = "The tree has no branches: no split tells the outcomes apart better than chance."
+        yield Section("The tree", [Paragraph(text)], WHOLE, "Tree")
+        return
+    places: dict[tuple[frozenset[str], str], int] = {}
+    for position in range(len(found.rules)):
+        conditions, then = words.sides(found.rules, position)
+        places[frozenset(conditions), then] = places[frozenset(conditions), ""] = position
+    outcome = found.outcomes[0] if len(found.outcomes) == 1 else None
+    depths, rates, rows = depths_of(fitted.parents), nodes.measure("confidence"), []
+    for node in depth_first(fitted.parents)[1:].tolist():
+        conditions, then = words.sides(nodes, node)
+        path = frozenset(conditions)
+        test = entry_text(fitted.vocabulary.entries[fitted.conditions[node]])
+        place = places.get((path, then), places.get((path, "")))
+        row: dict[str, Span] = {"Branch": Rule([test], place, depth=int(depths[node]) - 1)}
+        row |= {} if outcome else {"Stands out": then}
+        row[capital(words.units)] = number(nodes.n_antecedent[node])
+        row[words.rate_of(outcome)] = number(rates[node], words.rate, bar=True)
+        rows.append(row)
+    caption = (
+        f"The pruned entropy tree has {counted(fitted.n_leaves_, 'leaf', 'leaves')}. Like the "
+        f"rules, it is counted here on all {words.units}."
+    )
+    yield Section("The tree", [Table.of(rows, caption, "tree")], WHOLE, "Tree")
+
+
+def notes(words: Wording) -> Iterator[Section]:
+    found = words.found
+    lines = _first([notice for notice in found.notices if not is_caveat(words, notice)])
+    if found.basket_sizes is not None:
+        sizes = found.basket_sizes
+        mean = np.average(np.arange(len(sizes)), weights=sizes)
+        lines.insert(
+            0, f"A basket holds {mean:.1f} items on average, and at most {len(sizes) - 1:,}."
+        )
+    if found.columns is not None:
+        for role, own in found.columns.groupby("role")["column"]:
+            if role != "left out":
+                lines.append(f"{capital(role)} columns: {', '.join(_first(list(map(str, own))))}.")
+    if lines:
+        yield Section("The data", [Bullets(lines)], SUMMARY, "Data")
+
+
+def _first(texts: list[str]) -> list[str]:
+    return texts if len(texts) <= _NAMES else [*texts[:_NAMES], f"and {len(texts) - _NAMES:,} more"]
+
+
+def method(words: Wording) -> Iterator[Section]:
+    procedure = words.found.method
+    lines = [] if procedure is None else list(_procedure(words, procedure))
+    lines.append("A rule shows what goes together, not what causes what.")
+    yield Section("Method", [Bullets(lines)], WHOLE, "Method")
+
+
+def _procedure(words: Wording, method: Procedure) -> Iterator[str]:
+    limits, units = method.thresholds, words.units
+    wishes = [f"up to {counted(limits.max_length, 'item' if words.in_baskets else 'condition')}"]
+    for name, share in (("support", limits.min_support), ("confidence", limits.min_confidence)):
+        wishes += [f"a {name} of at least {percent(share or 0)}"] * (share is not None)
+    yield (
+        f"The search saw {whole(method.n_exploration)} {units}, and {whole(method.n_held)} were "
+        f"held out (seed {method.seed}). Figures count all {units} unless they say held-out."
+    )
+    yield (
+        f"It found {counted(method.n_found, 'rule')}, mining those with {' and '.join(wishes)}. "
+        "A rule that repeats another, or does no better than a simpler one, is folded away."
+    )
+    yield (
+        f"Of the {counted(len(words.confirmed), 'rule')} in the report, "
+        f"{whole(words.confirmed.sum())} are confirmed: the rule and each of its conditions beat "
+        f"chance at a one-sided {ALPHA:.1%}, with the size of the search allowed for"
+        f"{', and it holds among the held-out ' + units if method.n_held else ''}."
+    )
+    yield (
+        f"A confirmed rule is broad if it {'covers' if words.is_amount else 'finds'} at least "
+        f"{BROAD_RECALL:.0%} of {'the ' + units if words.is_amount else 'those with its outcome'}, "
+        "and otherwise niche. Unconfirmed means unproven, not false."
+    )
