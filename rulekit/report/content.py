@@ -33,6 +33,7 @@ class Rule:
     position: int | None
     then: str = ""
     depth: int = 0
+    is_brief: bool = False  # the page may leave THEN out, as its heading says it
 
     def __str__(self) -> str:
         text = JOINER.join(self.conditions) or ALWAYS

@@ -158,7 +158,7 @@ def _steps(words: Wording, k: int) -> Iterator[Block]:
     for step, position in enumerate(steps.extras["rule"]):
         row: dict[str, Span] = {
             "Step": str(step + 1),
-            f"{capital(words.units)} with": words.rule(position, with_then=False),
+            "Rule": words.rule(position, is_brief=True),
             "Act on": plan[f"rows.{step}"],
             words.rate_of(outcome): number(
                 ladder.found[step] / (ladder.rows[step] or np.nan), words.rate
@@ -206,7 +206,7 @@ def _classes(words: Wording) -> Iterator[Block]:
         rows.append(
             {
                 "To find": outcome.text,
-                "Surest step": words.rule(words.steps(outcome)[0].extras["rule"][0], False),
+                "Surest step": words.rule(words.steps(outcome)[0].extras["rule"][0], is_brief=True),
                 "All steps pick": plan["rows"],
                 "Right": plan["rate"],
                 "Right at random": number(outcome.n_cases / found.rules.n_rows, percent),
@@ -332,7 +332,7 @@ def _reversal(words: Wording) -> Iterator[Section]:
         rule = found.rules[[position]]
         row = {
             "Kind": name,
-            "Rule": words.rule(position, not outcome),
+            "Rule": words.rule(position, is_brief=bool(outcome)),
             **words.figures(rule, outcome),
         }
         if words.can_earn:

@@ -201,9 +201,9 @@ class Wording:
         then = (entry_text(entries[i], rules.direction) for i in rules.consequents[at])
         return [entry_text(entries[i]) for i in rules.antecedents[at]], " AND ".join(then)
 
-    def rule(self, position: int, with_then: bool = True) -> Rule:
+    def rule(self, position: int, is_brief: bool = False) -> Rule:
         conditions, then = self.sides(self.found.rules, position)
-        return Rule(conditions, int(position), then * with_then)
+        return Rule(conditions, int(position), then, is_brief=is_brief)
 
     def figures(self, rule: RuleSet, outcome: Outcome | None = None) -> dict[str, Span]:
         """Return the cells that describe one rule by itself."""

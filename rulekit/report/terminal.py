@@ -12,7 +12,8 @@ from tabulate import tabulate
 from rulekit.core.markup import printable
 from rulekit.report import content as c
 
-_NARROWEST_COLUMN, _HEADING = 24, 12
+_NARROWEST_COLUMN = 24
+_INDENT = "    "
 
 
 def render_text(report: c.Report, width: int | None = None) -> str:
@@ -76,19 +77,34 @@ def _block_text(block: c.Block, width: int) -> Iterator[str]:
         case c.Bullets():
             yield "\n".join(_wrap(item, width, "- ", "  ") for item in block.items)
         case c.Table():
-            table = _table_text(block.filled(), width, wrap_header=True)
+            table = _rules_text(block.filled(), width)
             yield f"{table}\n{_wrap(block.caption, width)}".rstrip()
         case c.Chart() if block.name.startswith("gains"):
             yield _wrap(block.caption, width)
 
 
-def _table_text(table: c.Table, width: int, wrap_header: bool = False) -> str:
-    header = [_wrap(name, _HEADING) if wrap_header else printable(name) for name in table.header]
+def _rules_text(table: c.Table, width: int) -> str:
+    """Give each rule a line of its own, with its figures in columns beneath."""
+    at = next((i for i, cell in enumerate(table.rows[0]) if isinstance(cell, c.Rule)), None)
+    if at is None:
+        return _table_text(table, width)
+    figures = c.Table(table.header[at + 1 :], [row[at + 1 :] for row in table.rows])
+    header, line, *rows = _table_text(figures, 1000).split("\n")
+    if len(line) + len(_INDENT) > width:
+        pairs = (zip(figures.header, row, strict=True) for row in figures.rows)
+        texts = ("; ".join(f"{name}: {cell}" for name, cell in row) for row in pairs)
+        lines, rows = [], [_wrap(text, width - len(_INDENT), "", _INDENT) for text in texts]
+    else:
+        lines = [_INDENT + header, _INDENT + line]
+    for row, text in zip(table.rows, rows, strict=True):
+        lines += [_wrap(": ".join(map(str, row[: at + 1])), width, "", "  "), _INDENT + text]
+    return "\n".join(lines)
+
+
+def _table_text(table: c.Table, width: int) -> str:
+    header = list(map(printable, table.header))
     rows = [[printable(str(cell)) for cell in row] for row in table.rows]
-    widths = [
-        max([2 + max(map(len, name.split("\n"))), *(len(row[i]) for row in rows)])
-        for i, name in enumerate(header)
-    ]
+    widths = [max([len(name) + 2, *(len(row[i]) for row in rows)]) for i, name in enumerate(header)]
     # The widest columns give way until the table fits.
     cap = max(widths, default=0)
     while cap > _NARROWEST_COLUMN and sum(min(own, cap) + 2 for own in widths) - 2 > width:

@@ -65,10 +65,10 @@ def test_the_shortlist_obeys_thresholds_that_leaves_miss():
 
 def test_the_report_says_when_acting_on_everyone_earns_more():
     table = customers()
-    blanket = f"every row earns more: {100 * (table['churn'] == 'yes').sum() - len(table):,}."
+    blanket = f"everyone earns more: {100 * (table['churn'] == 'yes').sum() - len(table):,}."
     for cost, expected in ((1, True), (30, False)):
         text = rk.analyze(table, target="churn", benefit=100, cost=cost).summary(1000)
-        assert (blanket in text) == ("every row earns more" in text) == expected
+        assert (blanket in text) == ("everyone earns more" in text) == expected
 
 
 def test_bins_of_a_target_that_holds_words():

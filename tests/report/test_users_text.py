@@ -45,19 +45,20 @@ def analysis_with(value):
 def test_every_format_shows_the_text_as_written(value, tmp_path):
     analysis = analysis_with(value)
     analysis.write(tmp_path / "r.html", tmp_path / "r.md")
-    rule = f"IF plan = {value} AND tenure < 30 THEN {value} = {value}"
+    rule, then = analysis.rules.texts()[0], analysis.outcomes[0].text
+    assert rule.count(value.strip("\\").split("\n")[0]) == 3
 
     page = Page((tmp_path / "r.html").read_text("utf-8"))
     assert rule in page.text
-    assert page.tags.count("script") == 2  # the page's own, and the control's data
+    assert page.tags.count("script") == 3  # the page's own, and two of data
 
     markdown = rendered((tmp_path / "r.md").read_text("utf-8"))
     assert rule in markdown.text
     assert not {"script", "em", "a"} & set(markdown.tags)
-    assert markdown.tags.count("img") == 2 and markdown.tags.count("pre") == 1
+    assert markdown.tags.count("img") == 2
 
-    titles = ElementTree.parse(tmp_path / "r-ranks.svg").findall(".//{*}title")
-    assert any(rule in title.text for title in titles)
+    labels = ElementTree.parse(tmp_path / "r-gains.svg").findall(".//{*}text")
+    assert any(then.replace("\n", "\\n") in label.text for label in labels)
     assert rule.replace("\n", "\\n") in analysis.summary(width=160)
 
 
@@ -65,7 +66,7 @@ def test_control_codes_reach_neither_the_terminal_nor_a_chart(tmp_path):
     analysis = analysis_with("\x1b[31mred\x07")
     assert "\x1b" not in analysis.summary() and "\\x1b[31mred" in analysis.summary()
     analysis.write(tmp_path / "r.md")
-    assert ElementTree.parse(tmp_path / "r-ranks.svg").findall(".//{*}title")
+    assert ElementTree.parse(tmp_path / "r-gains.svg").findall(".//{*}text")
 
 
 @given(
