@@ -70,6 +70,7 @@ def gains_svg(
     if ladder.direction:
         found = ladder.direction * (found - rows * found[-1] / rows[-1])
     x, y = _Axis(0, rows[-1], _LEFT, _RIGHT), _Axis(0, found.max() * 1.08, 226, _TOP)
+    below = -6 if ladder.direction else 12
     xs, ys, plan = x(rows), y(found), ladder.plan(terms)
     parts = [_axes(x, y, labels), _path("random", xs[[0, -1]], ys[[0, -1]])]
     parts.append(_path("rest", xs[-2:], ys[-2:]))
@@ -83,7 +84,7 @@ def gains_svg(
         parts.append(_path(f"line {kind}", xs[ends], ys[ends]))
         if np.ptp(xs[ends]) > 9 and y.start - ys[ends].mean() > 16:
             parts.append(_text(xs[ends].mean(), y.start - 5, str(step + 1), "middle"))
-    parts.append(_text(x.end - 40, y(found[-1] * 0.74) - 6, "at random", "middle soft"))
+    parts.append(_text(x(rows[-1] * 0.8), y(found[-1] * 0.8) + below, "at random", "soft"))
     budget = "" if terms.budget is None else f"translate({x(min(terms.budget, rows[-1])):.1f})"
     scale = f"{x.start} {x(1) - x.start} {y.start} {y(1) - y.start}"
     parts.append(

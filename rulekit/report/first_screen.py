@@ -70,7 +70,7 @@ def _advice(words: Wording, k: int) -> Iterator[Paragraph]:
     else:
         spans += [plan["share"], "). They include ", plan["found"]]
         spans += [f" of the {whole(outcome.n_cases)} with {outcome.text} (", plan["recall"]]
-        spans += ["); as many picked at random would include ", plan["chance"], "."]
+        spans += ["). Picking at random would find ", plan["chance"], "."]
     yield Paragraph(*spans, tone="lead", when=plan["rows"])
     idle = "Act on no one: no step pays at this cost, or fits this budget."
     yield Paragraph(idle, tone="lead", when=plan["idle"])
@@ -129,7 +129,7 @@ def _certainty(words: Wording, outcome: Outcome, plan: dict[str, Number]) -> Ite
         spans += [plan["held_rate"], f" of those that the steps pick have {outcome.text}"]
         method = words.found.method
         if method and not method.grouping and words.found.rules.n_effective is None:
-            spans += [" (give or take ", plan["margin"], ")"]
+            spans += [" (give or take ", plan["margin"], " points)"]
     base = words.rate(ladder.held_found[-1] / ladder.held_rows[-1])
     yield Paragraph(*spans, f", against {base} of all.", when=plan["tested"])
 
@@ -189,13 +189,14 @@ def _thesis(words: Wording, ladder: Ladder, is_broad: np.ndarray) -> str:
     if not is_broad.any():
         return f"What acting on more {words.units} brings, against picking them at random."
     gains = np.array(ladder.found[:-1])
-    what = "all that the steps find"
+    what = "all that is found"
     if words.is_amount:
         gains -= np.array(ladder.rows[:-1]) * ladder.found[-1] / ladder.rows[-1]
         what = f"the total {words.beyond} average"
-    which = ", ".join(map(str, np.flatnonzero(is_broad) + 1))
-    subject = f"steps ({which}) bring" if is_broad.sum() > 1 else f"step ({which}) brings"
-    return f"The less sure {subject} {percent(gains[is_broad].sum() / gains.sum())} of {what}."
+    *others, last = map(str, np.flatnonzero(is_broad) + 1)
+    subject = f"Steps {', '.join(others)} and {last} are" if others else f"Step {last} is"
+    share = percent(gains[is_broad].sum() / gains.sum())
+    return f"{subject} less sure than the rest, yet worth {share} of {what}."
 
 
 def _classes(words: Wording) -> Iterator[Block]:
@@ -249,8 +250,7 @@ def _findings(words: Wording, positions: np.ndarray) -> Iterator[Block]:
             row["Profit"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
             row["Acting on everyone"] = words.profit(rule.n_consequent[0], rule.n_rows)
         rows.append(row)
-    caption = f"The {words.units} are those that meet IF, and the share is of those that meet THEN."
-    yield Table.of(rows, f"{caption} {words.glossary}")
+    yield Table.of(rows, f"The {words.units} counted are those that meet IF. {words.glossary}")
     if words.can_earn:
         yield Paragraph("Acting on no one earns 0. Profits assume ", *_assumption(words))
 
@@ -348,7 +348,7 @@ def _reversal(words: Wording) -> Iterator[Section]:
         Table.of(rows),
         Paragraph(f"{text} {words.glossary * words.has_ladders}".strip()),
     ]
-    yield Section("Why the highest lift is not the best rule", blocks, FIRST)
+    yield Section("A broad rule can be worth more than a sharper one", blocks, FIRST)
 
 
 def _break_even(words: Wording, ratio: float, narrow: int, broad: int) -> str:

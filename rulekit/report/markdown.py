@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from tabulate import tabulate
-
 from rulekit.core.markup import printable_lines
 from rulekit.report import content as c
 
@@ -55,18 +53,11 @@ def _block(block: c.Block, chart_files: dict[str, str]) -> Iterator[str]:
             yield from _block(block.leaders, chart_files)
         case c.Table():
             block = block.filled()
+            sides = ["--:" if numeric else ":--" for numeric in block.numeric]
+            header, *rows = ([escape(str(x)) for x in row] for row in (block.header, *block.rows))
+            yield "\n".join(f"| {' | '.join(row)} |" for row in (header, sides, *rows))
             if block.caption:
                 yield _line(block.caption)
-            rows = [[escape(str(cell)) for cell in row] for row in block.rows]
-            sides = ["right" if numeric else "left" for numeric in block.numeric]
-            header = list(map(escape, block.header))
-            table = tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides)
-            # Padding to the longest rule would make the file several times larger.
-            yield re.sub(r"(?m)^\|[-:|]+\|$|  +", _unpad, table)
         case c.Chart():
             yield f"![{block.name} chart]({quote(chart_files[block.name])})"
             yield _line(block.caption)
-
-
-def _unpad(found: re.Match[str]) -> str:
-    return re.sub("-{4,}", "---", found[0]) if found[0].startswith("|") else " "

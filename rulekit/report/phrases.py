@@ -137,7 +137,7 @@ class Wording:
     def rate_of(self, outcome: Outcome | None) -> str:
         """Head a column of rates or means."""
         if outcome is None:
-            return "Share with it"
+            return "Share that meet THEN"
         return f"Mean {outcome.entries[0].name}" if self.is_amount else f"Share with {outcome.text}"
 
     @property
@@ -153,9 +153,9 @@ class Wording:
     def writers(self) -> dict[str, Writer]:
         """How each figure of a plan is written."""
         kinds = {
-            percent: ("share", "recall", "margin"),
+            percent: ("share", "recall"),
             amount: ("profit", "everyone", "random"),
-            whole: ("rows", "spare"),
+            whole: ("rows", "spare", "margin"),
         }
         return {name: write for write, names in kinds.items() for name in names} | {
             **dict.fromkeys(("rate", "held_rate"), self.rate),
@@ -228,7 +228,9 @@ class Wording:
         """Explain the columns of :meth:`figures`."""
         rules = self.found.rules
         what = "mean" if self.is_amount else "share"
-        lines = [f"Lift is the {what} over that of all {self.units}."] * (not rules.has_negatives)
+        lines = [f"Lift is the {what} divided by that among all {self.units}."] * (
+            not rules.has_negatives
+        )
         if "adjusted_lift" in rules.extras:
             lines.append(
                 f"Large {self.units} hold more of everything, so lift at like size compares only "

@@ -102,7 +102,7 @@ class Ladder:
         base = self.found[-1] / n_rows
         profit, everyone = terms.profit(worth, rows), terms.profit(self.worth[-1], n_rows)
         budget = n_rows if terms.budget is None else min(terms.budget, n_rows)
-        padded = (held_found + 2) / (held_rows + 4)  # Agresti and Coull's interval
+        padded = (held_found + 2) / (held_rows + 4)  # Agresti and Coull's 95% interval, in points
         figures = {
             "rows": rows,
             "share": rows / n_rows,
@@ -112,7 +112,7 @@ class Ladder:
             "chance": rows * base,
             "extra": sign * (found - rows * base),
             "held_rate": _ratio(held_found, held_rows),
-            "margin": 1.96 * math.sqrt(abs(padded * (1 - padded)) / (held_rows + 4)),
+            "margin": 196 * math.sqrt(abs(padded * (1 - padded)) / (held_rows + 4)),
             "profit": profit,
             "everyone": everyone,
             "random": everyone * rows / n_rows,

@@ -59,7 +59,7 @@ function planOf(ladder) {
     chance: rows * base,
     extra: sign * (found - rows * base),
     held_rate: heldFound / heldRows,
-    margin: 1.96 * Math.sqrt(Math.abs(padded * (1 - padded)) / (heldRows + 4)),
+    margin: 196 * Math.sqrt(Math.abs(padded * (1 - padded)) / (heldRows + 4)),
     random: (everyone * rows) / nRows,
     spare: budget < nRows && budget - rows >= 1 ? budget - rows : 0,
     priced: terms.benefit !== null,
