@@ -54,7 +54,7 @@ class _ItemMoves:
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
         return []
 
-    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return [antecedent[:i] + antecedent[i + 1 :] for i in range(len(antecedent))]
 
     def price(self, item: Any) -> float:

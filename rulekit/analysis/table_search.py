@@ -39,6 +39,7 @@ MOST_VALUES = 4  # in a set of categories that a person can read
 # Words of bitset that the miner may AND together, were every triple of conditions frequent.
 _WORK = 1e8
 _BEST_FOR_AMOUNTS = 200
+_FAR_CUTS = 24
 # Looking for joint effects takes the square of the columns, times the rows.
 _JOINT_ROWS, _JOINT_COLUMNS, _JOINT_CLASSES, _JOINT_CATEGORIES = 20_000, 100, 8, 4
 
@@ -247,11 +248,10 @@ def entropy_removed(counts: np.ndarray) -> float:
 
 
 class TableMoves:
-    """See :class:`rulekit.interest.ladder.Moves`. ``hidden`` columns are not searched."""
+    """See :class:`rulekit.interest.ladder.Moves`."""
 
     def __init__(self, table: CodedTable, max_length: int) -> None:
         self.table, self.max_length = table, max_length
-        self.roundness: dict[int, np.ndarray] = {}
 
     @cached_property
     def beam(self) -> Beam:
@@ -266,11 +266,11 @@ class TableMoves:
         )
         return [rule.conditions for rule in found]
 
-    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return [
             (*antecedent[:i], *changed, *antecedent[i + 1 :])
             for i, condition in enumerate(antecedent)
-            for changed in [(), *zip(self._changed(condition))]
+            for changed in [(), *zip(self._changed(condition, far))]
         ]
 
     def price(self, condition: Condition) -> float:
@@ -278,37 +278,33 @@ class TableMoves:
         digits = sum(len(f"{end:e}".split("e")[0].strip("-0.").replace(".", "")) for end in ends)
         return self.table.price(condition) + DIGIT_PRICE * digits
 
-    def _changed(self, condition: Condition) -> Iterator[Condition]:
-        """Drop a value or an end; move an end to the roundest cut 1, 2, 4 and more places away."""
-        if len(condition.values) > 1:
-            yield from (
-                replace(condition, values=condition.values - {v})
-                for v in sorted(condition.values, key=str)
-            )
+    def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
+        """Drop a value or an end, or move an end to the roundest cut of each stretch of cuts."""
+        for value in sorted(condition.values, key=str) if len(condition.values) > 1 else ():
+            yield replace(condition, values=condition.values - {value})
         if condition.interval is None or not self.table.can_match(condition):
             return
-        j = self.table.positions[condition.name]
-        column = self.table.columns[j]
+        column = self.table.columns[self.table.positions[condition.name]]
         assert isinstance(column, NumericColumn)
-        if j not in self.roundness:
-            self.roundness[j] = coarseness(np.array(column.cuts), column.dates)
-        for side, end in enumerate(condition.interval):
-            if not math.isfinite(end):
-                continue
-            at, ends = column.cuts.index(end), [math.inf * (2 * side - 1)]
-            for step in 2 ** np.arange(8):
-                for band in (
-                    slice(at + step, at + 2 * step),
-                    slice(max(at - 2 * step + 1, 0), max(at - step + 1, 0)),
-                ):
-                    if len(self.roundness[j][band]):
-                        ends.append(column.cuts[band][self.roundness[j][band].argmax()])
-            for moved in ends:
-                low, high = (
-                    (condition.interval[0], moved) if side else (moved, condition.interval[1])
-                )
-                if low < high and (math.isfinite(low) or math.isfinite(high)):
-                    yield replace(condition, interval=(low, high))
+        low, high = condition.interval
+        if math.isfinite(low):
+            ends = [-math.inf] * math.isfinite(high) + _other_cuts(column, low, far)
+            yield from (replace(condition, interval=(end, high)) for end in ends if end < high)
+        if math.isfinite(high):
+            ends = [math.inf] * math.isfinite(low) + _other_cuts(column, high, far)
+            yield from (replace(condition, interval=(low, end)) for end in ends if end > low)
+
+
+def _other_cuts(column: NumericColumn, cut: float, far: bool) -> list[float]:
+    """Stretches grow with their distance from the cut or, if ``far``, divide the column evenly."""
+    cuts = np.array(column.cuts)
+    places = np.arange(len(cuts))
+    steps = places - column.cuts.index(cut)
+    stretches = (
+        places * _FAR_CUTS // len(cuts) if far else np.sign(steps) * (np.frexp(steps)[1] // 2 + 1)
+    )
+    order = np.lexsort((-coarseness(cuts, column.dates), stretches))
+    return cuts[order[np.diff(stretches[order], prepend=-np.inf) > 0]].tolist()
 
 
 BEAM_PRICE = 0.6

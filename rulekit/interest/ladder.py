@@ -39,8 +39,8 @@ class Moves(Protocol):
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
         """Find antecedents with high gradients: by their sum at a power of 1, their z at 0.5."""
 
-    def near(self, antecedent: Antecedent) -> list[Antecedent]:
-        """List antecedents that differ a little, as by a cut."""
+    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
+        """List antecedents that lack a condition, or have a cut moved a little or ``far``."""
 
     def price(self, entry: Any) -> float:
         """Price a condition or an item, more if it is hard to read."""
@@ -175,11 +175,11 @@ class _Ladder:
         self.aim = _Aim(0, 0)
         self._offer(self.pool.seeds)
 
-    def climb(self, aim: _Aim, also_near: Sequence[int] = ()) -> None:
+    def climb(self, aim: _Aim) -> None:
         """Search, add and swap in turn."""
         self.aim = aim
         for _ in range(ROUNDS):
-            near = [self.pool.antecedents[step] for step in (*self.steps, *also_near)]
+            near = [self.pool.antecedents[step] for step in self.steps]
             self._offer([*self._search(), *(a for own in near for a in self.pool.moves.near(own))])
             before = self.steps
             self._improve()
@@ -191,9 +191,11 @@ class _Ladder:
         unlimited, sums = self.steps, self._sums()[0]
         fitting = int(np.searchsorted(np.cumsum(sums[:-1, _SPEND]), aim.budget, side="right"))
         margin = max(_rate(sums)[fitting], aim.par)
+        for step in unlimited[fitting : fitting + 2]:  # these may fit once they are narrower
+            self._offer(self.pool.moves.near(self.pool.antecedents[step], far=True))
         self._arrange(unlimited[:fitting])
         for par in dict.fromkeys((margin, (margin + aim.par) / 2, aim.par)):
-            self.climb(aim._replace(par=par), unlimited[fitting : fitting + 1])
+            self.climb(aim._replace(par=par))
 
     def tested(self) -> tuple[RuleSet, np.ndarray]:
         """Put the surest step first, and replace those whose added rows fail their test."""

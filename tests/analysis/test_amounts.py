@@ -29,9 +29,8 @@ def test_the_planted_group_leads_and_figures_equal_a_recount(positive, best, tmp
     assert frame["mean"].tolist() == pytest.approx(price @ covers / covers.sum(axis=0))
     assert frame["excess"].tolist() == pytest.approx((price - price.mean()) @ covers)
     assert frame["lift"].tolist() == pytest.approx(frame["mean"] / price.mean())
-    assert frame["excess"].abs().is_monotonic_decreasing and "tree" in " ".join(
-        frame["source"]
-    ) + "tree" * ("both" in set(frame["source"]))
+    assert frame["excess"].abs().is_monotonic_decreasing
+    assert frame["source"].isin(["tree", "both"]).any()
     analysis.shortlist.save(tmp_path / "rules.json")
     assert rk.load(tmp_path / "rules.json").to_frame().equals(analysis.shortlist.to_frame())
 

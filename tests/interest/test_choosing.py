@@ -83,7 +83,7 @@ class NoMoves:
     def search(self, gradients, weights, power):
         return []
 
-    def near(self, antecedent):
+    def near(self, antecedent, far=False):
         return []
 
     def price(self, item):
