@@ -13,7 +13,7 @@ from rulekit.analysis.study import Study
 from rulekit.core.notices import progress
 from rulekit.interest.ledger import count_all
 from rulekit.interest.redundancy import fold
-from rulekit.interest.validation import UNCONFIRMED, is_confirmed, verdicts
+from rulekit.interest.validation import TRIMMED, UNCONFIRMED, is_confirmed, verdicts
 from rulekit.report.findings import Procedure
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
 
@@ -32,6 +32,11 @@ def run(study: Study, settings: Settings) -> Analysis:
 
     progress("Testing rules")
     rules = _tested(rules, study)
+    if settings.budget is not None:
+        verdict, is_step = rules.extras["verdict"], np.isin(np.arange(len(rules)), positions)
+        rules = rules.with_extras(
+            verdict=np.where(is_step & (verdict == UNCONFIRMED), TRIMMED, verdict)
+        )
     rules = conclusions.with_money(rules, ledgers, study.wanted, settings)
     rules, place = conclusions.ranked(rules, settings)
 

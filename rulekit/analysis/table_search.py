@@ -21,7 +21,7 @@ from rulekit.discretize.coding import Coding
 from rulekit.discretize.groups import Groups
 from rulekit.discretize.rounding import coarseness
 from rulekit.interest._redundancy import MIN_Z
-from rulekit.interest.ladder import Antecedent
+from rulekit.interest.candidates import Antecedent
 from rulekit.interest.validation import ALPHA, capped, fewest_hits
 from rulekit.mining.amounts import amount_rules
 from rulekit.mining.beam import Beam
@@ -248,7 +248,7 @@ def entropy_removed(counts: np.ndarray) -> float:
 
 
 class TableMoves:
-    """See :class:`rulekit.interest.ladder.Moves`."""
+    """See :class:`rulekit.interest.candidates.Moves`."""
 
     def __init__(self, table: CodedTable, max_length: int) -> None:
         self.table, self.max_length = table, max_length

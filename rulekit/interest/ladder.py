@@ -5,45 +5,27 @@ exploration rows, less a price for each condition. Steps are added and swapped w
 and new candidates are searched for in what the steps so far leave unexplained.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rulekit.core.kernels import advantage, frozen
-from rulekit.core.ragged import Ragged
 from rulekit.interest._ladder import move_rows
-from rulekit.interest.ledger import times
-from rulekit.interest.validation import ALPHA, Evidence, capped
+from rulekit.interest.candidates import GAIN, SIZE, SPEND, Antecedent, Candidates, Moves
+from rulekit.interest.validation import ALPHA, Evidence
 from rulekit.rules.matching import pack, unpack
 from rulekit.rules.ruleset import RuleSet
 
-Antecedent = tuple[Any, ...]  # conditions or items
-
 MOST_STEPS = 10
-ROUNDS = 3
-STEP_Z = 2.0
-PRICE_SHARE = 0.3
-SHIFT = 0.25
-RELATIVE = 0.001
-FLAT_SHIFT = 0.5
-# The last axis of all sums: exploration rows, what they bring, and all rows, for the budget.
-_SIZE, _GAIN, _SPEND = range(3)
+ROUNDS = 3  # of searching, and of replacing steps that fail their test
+STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not worth a test
+# Candidates have paid their full price to be confirmed, so here a condition costs only a part of
+# it. In large data that is next to nothing, so it grows with what the set is worth.
+PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
+SHIFT, FLAT_SHIFT = 0.25, 0.5
+_UNSPENT = 0.2  # the share of a budget that is worth trimming a rule for
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
-
-
-class Moves(Protocol):
-    """Where a ladder gets new candidates."""
-
-    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
-        """Find antecedents with high gradients: by their sum at a power of 1, their z at 0.5."""
-
-    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
-        """List antecedents that lack a condition, or have a cut moved a little or ``far``."""
-
-    def price(self, entry: Any) -> float:
-        """Price a condition or an item, more if it is hard to read."""
 
 
 class Shortlist(NamedTuple):
@@ -55,8 +37,8 @@ class Shortlist(NamedTuple):
 class _Aim(NamedTuple):
     """``n`` rows whose rate is ``d`` above ``par`` are worth ``n d (shift + steep d / 2)``.
 
-    The first term is what it earns. The second is what it earns on average over all higher costs,
-    which is what makes each prefix of the ladder a good answer for a smaller budget.
+    The first term is what they earn. The second is what they earn on average over all higher
+    costs, which makes each prefix of the ladder a good answer for a smaller budget.
     """
 
     par: float
@@ -65,7 +47,7 @@ class _Aim(NamedTuple):
     budget: float = np.inf
 
     def worth(self, sums: np.ndarray) -> np.ndarray:
-        excess = sums[..., _GAIN] - self.par * sums[..., _SIZE]
+        excess = sums[..., GAIN] - self.par * sums[..., SIZE]
         return excess * (self.shift + self.steep * np.maximum(_rate(sums) - self.par, 0) / 2)
 
 
@@ -81,106 +63,38 @@ def choose_ladder(
 
     Only confirmed rules that are ``allowed`` can be steps. ``budget`` is a share of the rows.
     """
-    ladder = _Ladder(_Pool(rules, outcome, evidence, moves, allowed))
-    has_cost = evidence.ledger.costs is not None
-    par = -ladder.pool.offset if has_cost else 0.0
-    flat = _Aim(par, FLAT_SHIFT)
-    ladder.climb(_Aim(par, SHIFT, steep=1.0))
-    if has_cost and budget is None:
-        ladder.climb(flat)
+    pool = Candidates(rules, outcome, evidence, moves, allowed)
+    ladder = _Ladder(pool)
+    ladder.climb(_Aim(pool.par, SHIFT, steep=1.0))
     unlimited = ladder.steps
     if budget is not None and unlimited:
-        ladder.fit(flat._replace(budget=budget * ladder.pool.values[:, _SPEND].sum()))
-    steps, p_values = ladder.tested()
+        ladder.fit(_Aim(pool.par, FLAT_SHIFT, budget=budget * pool.values[:, SPEND].sum()))
+    elif evidence.ledger.costs is not None:
+        ladder.climb(_Aim(pool.par, FLAT_SHIFT))
+    ladder.drop_failures()
+    if budget is not None and unlimited:
+        ladder.trim()
+    steps, p_values = ladder.drop_failures()
     return Shortlist(steps, p_values, bool(budget and unlimited and not len(steps)))
 
 
-class _Pool:
-    """The confirmed candidates, their rows, and what acting on each row brings."""
-
-    def __init__(
-        self,
-        rules: RuleSet,
-        outcome: Any,
-        evidence: Evidence,
-        moves: Moves,
-        allowed: Callable[[RuleSet], np.ndarray],
-    ) -> None:
-        self.template, self.outcome, self.allowed = rules[:0], outcome, allowed
-        self.evidence, self.moves, ledger = evidence, moves, evidence.ledger
-        self.antecedents: list[Antecedent] = [()]  # the first stands for all rows
-        self.covered, self.prices = ledger.everyone[None], np.array([np.inf])
-        self.seen: set[frozenset[Any]] = {frozenset()}
-
-        sizes = np.ones(ledger.n_rows) if ledger.weights is None else ledger.weights
-        searched = sizes * ~evidence.is_held
-        cases = unpack(ledger.bits([outcome])[0], ledger.n_rows).astype(float)
-        amounts = None if ledger.amounts is None else evidence.direction * capped(ledger.amounts)
-        gains = times(cases, amounts, ledger.benefits) - (
-            0 if ledger.costs is None else ledger.costs
-        )
-        # Gains are in standard deviations from their mean, so that worth is in nats, like prices.
-        mean = np.average(gains, weights=searched)
-        spread = np.sqrt(np.average((gains - mean) ** 2, weights=searched)) or 1.0
-        self.gains, self.offset = (gains - mean) / spread, mean / spread
-        evidence_share = 1.0 if evidence.weights is None else evidence.weights.mean()
-        searched = searched * evidence_share / sizes.mean()
-        self.values = frozen(np.column_stack([searched, searched * self.gains, sizes]))
-
-        entry = rules.vocabulary.entries.__getitem__
-        sides = zip(rules.antecedents.tolist(), rules.consequents.ids.tolist(), strict=True)
-        self.seeds = [tuple(map(entry, ids)) for ids, then in sides if entry(then) == outcome]
-
-    def admit(self, antecedents: Iterable[Antecedent]) -> None:
-        """Test new antecedents, and keep those that are confirmed."""
-        new = {key: a for a in antecedents if (key := frozenset(a)) not in self.seen}
-        self.seen.update(new)
-        rules = self.evidence.ledger.count(self.as_rules(list(new.values())))
-        passed = self.allowed(rules) & (self.evidence.test(rules).adjusted <= ALPHA)
-        passed &= (rules.direction or 1) * rules.counts.excess > 0
-        kept = [a for a, ok in zip(new.values(), passed, strict=True) if ok]
-        lists = rules.antecedents.take(np.flatnonzero(passed))
-        self.covered = np.vstack(
-            [self.covered, self.evidence.ledger.covered(rules.vocabulary, lists)]
-        )
-        prices = [PRICE_SHARE * sum(map(self.moves.price, antecedent)) for antecedent in kept]
-        self.antecedents, self.prices = self.antecedents + kept, np.append(self.prices, prices)
-
-    def as_rules(self, antecedents: Sequence[Antecedent]) -> RuleSet:
-        """Make rules, as yet without counts or a source."""
-        ids = {self.outcome: 0}
-        lists = [[ids.setdefault(entry, len(ids)) for entry in own] for own in antecedents]
-        zeros = np.zeros(len(lists), np.uint8)
-        return replace(
-            self.template,
-            vocabulary=type(self.template.vocabulary)(list(ids)),
-            antecedents=Ragged.from_lists(lists),
-            consequents=Ragged.singles(zeros),
-            extras={},
-            **dict.fromkeys(("n_antecedent", "n_consequent", "n_both", "source"), zeros),
-        )
-
-
-@dataclass(eq=False)
 class _Ladder:
     """Steps, which are positions in the pool, and every candidate's sums over each step's rows."""
 
-    pool: _Pool
-
-    def __post_init__(self) -> None:
+    def __init__(self, pool: Candidates) -> None:
+        self.pool, self.aim, self.n_failed = pool, _Aim(pool.par, 0), 0
         self.steps: list[int] = []
         self.slots: dict[int, int] = {}
-        self.places = np.full(len(self.pool.gains), _LEFT, np.uint8)  # each row's slot
+        self.places = np.full(len(pool.gains), _LEFT, np.uint8)  # each row's slot
         self.cells = np.zeros((0, _NOWHERE + 1, 3))
-        self.aim = _Aim(0, 0)
-        self._offer(self.pool.seeds)
+        self._offer([])
 
     def climb(self, aim: _Aim) -> None:
         """Search, add and swap in turn."""
-        self.aim = aim
+        self.aim, pool = aim, self.pool
         for _ in range(ROUNDS):
-            near = [self.pool.antecedents[step] for step in self.steps]
-            self._offer([*self._search(), *(a for own in near for a in self.pool.moves.near(own))])
+            near = (a for step in self.steps for a in pool.moves.near(pool.antecedents[step]))
+            self._offer([*self._search(), *near])
             before = self.steps
             self._improve()
             if self.steps == before:
@@ -189,7 +103,7 @@ class _Ladder:
     def fit(self, aim: _Aim) -> None:
         """Keep to a budget. Rows are first priced at the rate of the step that it runs out in."""
         unlimited, sums = self.steps, self._sums()[0]
-        fitting = int(np.searchsorted(np.cumsum(sums[:-1, _SPEND]), aim.budget, side="right"))
+        fitting = int(np.searchsorted(np.cumsum(sums[:-1, SPEND]), aim.budget, side="right"))
         margin = max(_rate(sums)[fitting], aim.par)
         for step in unlimited[fitting : fitting + 2]:  # these may fit once they are narrower
             self._offer(self.pool.moves.near(self.pool.antecedents[step], far=True))
@@ -197,9 +111,22 @@ class _Ladder:
         for par in dict.fromkeys((margin, (margin + aim.par) / 2, aim.par)):
             self.climb(aim._replace(par=par))
 
-    def tested(self) -> tuple[RuleSet, np.ndarray]:
+    def trim(self) -> None:
+        """Where the best rules are too large for what is left of a budget, cut one down to size."""
+        sums = self._sums()
+        unspent, added = self.aim.budget - sums[0, :-1, SPEND].sum(), sums[:, -1]
+        if unspent > _UNSPENT * self.aim.budget:
+            surely = _rate(added) - 1 / np.sqrt(np.maximum(added[:, SIZE], 1e-9))
+            parents = np.flatnonzero((added[:, SPEND] > unspent) & np.isfinite(self.pool.prices))
+            parents = parents[np.argsort(-surely[parents], kind="stable")]
+            lengths = [len(self.pool.antecedents[parent]) for parent in parents]
+            best = parents[np.unique(lengths, return_index=True)[1]]  # of each length
+            self._offer(self.pool.narrowed(best), trimmed=True)
+            self._add(most=min(len(self.steps) + 1, MOST_STEPS))
+
+    def drop_failures(self) -> tuple[RuleSet, np.ndarray]:
         """Put the surest step first, and replace those whose added rows fail their test."""
-        pool, vetoes = self.pool, 0
+        pool = self.pool
         while True:
             self._sort()
             steps = pool.as_rules([pool.antecedents[step] for step in self.steps])
@@ -209,82 +136,74 @@ class _Ladder:
                 return steps, p_values
             failed = self.steps[int(np.argmax(p_values > ALPHA))]
             # Rules that would add much the same rows must not get a second chance at the test.
-            own = self.cells[:, self.slots[failed], _SPEND]
-            pool.prices[own > self.cells[:, _LEFT, _SPEND]] += np.where(
-                np.isin(np.flatnonzero(own > self.cells[:, _LEFT, _SPEND]), self.steps), 0, np.inf
-            )
-            pool.prices[failed] = np.inf
+            alike = self.cells[:, self.slots[failed], SPEND] > self.cells[:, _LEFT, SPEND]
+            alike[self.steps] = False
+            pool.prices[alike] = pool.prices[failed] = np.inf
             self._arrange([step for step in self.steps if step != failed])
-            if (vetoes := vetoes + 1) <= ROUNDS:
-                self._improve()
+            self.n_failed += 1
+            if self.n_failed <= ROUNDS:
+                self._add()
 
     def _search(self) -> list[Antecedent]:
         """Look among the rows that no step has, and for rows that outdo their own step."""
         pool, rates = self.pool, np.maximum(_rate(self.cells[0]), self.aim.par)
-        weights, rates[_LEFT] = pool.values[:, _SIZE], self.aim.par
+        weights, rates[_LEFT], left = pool.values[:, SIZE], self.aim.par, self.places == _LEFT
         gradients = weights * (pool.gains - rates[self.places])
-        rows = [self.places == _LEFT, *[self.places != _LEFT] * bool(self.steps)]
-        plans = [(own, 0.5) for own in rows] + [(rows[0], 1.0)]
-        return [
-            a
-            for own, power in plans
-            for a in pool.moves.search(gradients * own, weights * own, power)
-        ]
+        plans = [(left, 0.5), (left, 1.0), *[(~left, 0.5)] * bool(self.steps)]
+        found = (
+            pool.moves.search(gradients * rows, weights * rows, power) for rows, power in plans
+        )
+        return [antecedent for own in found for antecedent in own]
 
     def _improve(self) -> None:
         self._add()
         for step in self.steps:
-            if step in self.steps:
-                self._arrange([other for other in self.steps if other != step])
-                self._add()
+            self._arrange([other for other in self.steps if other != step])
+            self._add()
 
-    def _add(self) -> None:
+    def _add(self, most: int = MOST_STEPS) -> None:
         """Insert the best candidate ahead of the first step that it outdoes, while one pays."""
-        while len(self.steps) < MOST_STEPS:
-            cells = self._sums()
-            added = cells[:, ::-1].cumsum(axis=1)[:, ::-1]  # were it inserted at each place
-            rest = cells[0] - cells
-            change = self.aim.worth(rest) - self.aim.worth(cells[0])
+        while len(self.steps) < most:
+            cells, worth = self._sums(), self.aim.worth
+            added, rest = _from_here_on(cells), cells[0] - cells  # were it put at each place
+            change = worth(rest) - worth(cells[0])
             change[:, -1] = 0  # rows that no step has are worth nothing
-            gains = self.aim.worth(added) + change[:, ::-1].cumsum(axis=1)[:, ::-1]
-            outdoes = _rate(added) >= np.where(rest[..., _SIZE] > 1e-9, _rate(rest), -np.inf)
+            outdoes = (_rate(added) >= _rate(rest)) | (rest[..., SIZE] < 1e-9)
             outdoes[:, -1] = True
             at = np.arange(len(cells)), outdoes.argmax(axis=1)
-            own, wider = added[at], added[0, at[1]]
-            so_far = self.aim.worth(cells[0, :-1]).sum()
-            prices = self.pool.prices * (1 + RELATIVE * max(so_far, 0))
-            clear = advantage(*own.T[:2], (*wider.T[:2], wider[:, _SIZE])) >= STEP_Z
-            fits = cells[0, :-1, _SPEND].sum() + cells[:, -1, _SPEND] <= self.aim.budget + 1e-6
-            gains = np.where(clear & fits, gains[at] - prices, 0).round(6)
-            gains[self.steps] = 0
-            if gains[best := int(gains.argmax())] <= 0:
+
+            own, wider = added[at].T, added[0, at[1]].T
+            clear = advantage(own[SIZE], own[GAIN], (wider[SIZE], wider[GAIN], wider[SIZE]))
+            spent = cells[0, :-1, SPEND].sum() + cells[:, -1, SPEND]
+            is_open = (clear >= STEP_Z) & (spent <= self.aim.budget + 1e-6)
+            is_open[self.steps] = False
+            share = PRICE_SHARE * (1 + PRICE_GROWTH * max(worth(cells[0, :-1]).sum(), 0))
+            gains = worth(added[at]) + _from_here_on(change)[at] - share * self.pool.prices
+            best = int(np.where(is_open, gains, -np.inf).round(6).argmax())
+            if not (is_open[best] and gains[best] > 0):
                 return
             self._arrange([*self.steps[: at[1][best]], best, *self.steps[at[1][best] :]])
 
     def _sort(self) -> None:
         """Order the steps by their rate on all rows, and drop any that then earns nothing."""
-        pool, ledger = self.pool, self.pool.evidence.ledger
-        sizes, left = pool.values[:, _SPEND], np.ones(ledger.n_rows, bool)
-        rows = {step: unpack(pool.covered[step], ledger.n_rows) for step in self.steps}
-        gains, order = sizes * (pool.gains - self.aim.par), []
-        while rows:
-            own = {step: np.flatnonzero(mask & left) for step, mask in rows.items()}
-            rates = {
-                step: gains[at].sum() / max(sizes[at].sum(), 1e-12) for step, at in own.items()
-            }
-            best = max(rates, key=rates.__getitem__)
-            if rates[best] <= 0:
+        pool, left = self.pool, np.ones(len(self.places), bool)
+        rows = {step: np.flatnonzero(unpack(pool.covered[step], len(left))) for step in self.steps}
+        sizes, order = pool.values[:, SPEND], []
+        gains = sizes * (pool.gains - self.aim.par)
+        while rows := {step: own[left[own]] for step, own in rows.items()}:
+            rates = {step: gains[at].sum() / (sizes[at].sum() or 1) for step, at in rows.items()}
+            if rates[best := max(rates, key=rates.__getitem__)] <= 0:
                 break
             order.append(best)
-            left &= ~rows.pop(best)
+            left[rows.pop(best)] = False
         self._arrange(order)
 
     def _sums(self) -> np.ndarray:
         """Return candidates x (the steps in order, then the rows left) x 3."""
         return self.cells[:, [*map(self.slots.__getitem__, self.steps), _LEFT]]
 
-    def _offer(self, antecedents: Iterable[Antecedent]) -> None:
-        self.pool.admit(antecedents)
+    def _offer(self, antecedents: Iterable[Antecedent], trimmed: bool = False) -> None:
+        self.pool.admit(antecedents, trimmed)
         new = np.zeros((len(self.pool.covered) - len(self.cells), *self.cells.shape[1:]))
         self._move(slice(len(self.cells), None), np.full_like(self.places, _NOWHERE), new)
         self.cells = np.concatenate([self.cells, new])
@@ -305,4 +224,8 @@ class _Ladder:
 
 
 def _rate(sums: np.ndarray) -> np.ndarray:
-    return sums[..., _GAIN] / np.maximum(sums[..., _SIZE], 1e-9)
+    return sums[..., GAIN] / np.maximum(sums[..., SIZE], 1e-9)
+
+
+def _from_here_on(by_step: np.ndarray) -> np.ndarray:
+    return by_step[:, ::-1].cumsum(axis=1)[:, ::-1]

@@ -24,6 +24,7 @@ from rulekit.table.columns import Condition
 from rulekit.table.vocabulary import Conditions, Vocabulary
 
 BROAD, NICHE, UNCONFIRMED, HISTORY = "broad", "niche but confirmed", "unconfirmed", "history"
+TRIMMED = "trimmed to budget"  # a confirmed rule, with one more condition only to make it fit
 ALPHA = 0.025  # the tests are one-sided, so this is the usual two-sided 5%
 BROAD_RECALL = 0.1
 
