@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -35,7 +36,7 @@ def analyze(
     budget: float | None = None,
     benefit: float | Weights = None,
     cost: float | Weights = None,
-    rules: RuleSet | Iterable[str] | None = None,
+    rules: Iterable[str] | RuleSet | Path | None = None,
     group: Labels | Sequence[Hashable] | bool | None = None,
     time: Labels | None = None,
     counts: Weights = None,
@@ -71,7 +72,7 @@ def analyze(
     benefit, cost : float or column name, optional
         What a case (or a unit of an amount) is worth, and what acting on a row costs. Rules are
         then chosen and ranked by money. Give both, or ``benefit`` with a ``budget``.
-    rules : RuleSet or list of str, optional
+    rules : list of str, RuleSet or Path, optional
         Your own rules, as :func:`parse_rules` reads them, to test and rank beside the found ones.
     group : column name, list of them, or False, optional
         Rows with the same value, such as a customer's, stay together in the split and count as one

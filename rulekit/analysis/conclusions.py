@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from numbers import Real
 from typing import Any
 
@@ -9,21 +10,63 @@ import numpy as np
 import pandas as pd
 
 from rulekit.analysis.settings import Settings
+from rulekit.analysis.study import Study
 from rulekit.core.errors import find_name
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
+from rulekit.interest.ladder import Shortlist
 from rulekit.interest.ledger import Ledger, count_all
 from rulekit.interest.reversals import find_reversals
 from rulekit.interest.tradeoff import Tradeoff, ranks_within
-from rulekit.interest.validation import is_confirmed
-from rulekit.report.findings import Outcome
-from rulekit.rules.ruleset import OWN, TREE, RuleSet
+from rulekit.interest.validation import TRIMMED, UNCONFIRMED, is_confirmed, verdicts
+from rulekit.report.findings import Outcome, Procedure, Thresholds
+from rulekit.rules.identity import rule_numbers
+from rulekit.rules.ruleset import ASSOCIATION, OWN, TREE, RuleSet
 from rulekit.rules.together import added_columns
-from rulekit.table.vocabulary import Items
+from rulekit.table.vocabulary import Items, meaning
 
 _NO_RULES = "No condition raises the rate of an outcome by more than chance would."
 _NO_RULES_MEET = "No rule with lift above 1 meets your min_support and min_confidence."
 _BASKET_OUTCOMES = 5
+
+
+def joined(rules: RuleSet, *others: RuleSet | None) -> tuple[RuleSet, np.ndarray]:
+    """Add rules after these, each once. Return all, and the position of each of the others."""
+    given = [replace(more, n_rows=rules.n_rows) for more in others if more is not None]
+    merged = reduce(RuleSet.union, given, rules)
+    ids = {meaning(entry): i for i, entry in enumerate(merged.vocabulary.entries)} if given else {}
+    lefts, rights = [merged.antecedents], [merged.consequents]
+    for more in given:
+        new_ids = np.array([ids.get(meaning(entry), 0) for entry in more.vocabulary.entries])
+        lefts.append(more.antecedents.renamed(new_ids))
+        rights.append(more.consequents.renamed(new_ids))
+    # What only the search for the shortlist found was mined too.
+    source = np.where(merged.source, merged.source, ASSOCIATION).astype(np.uint8)
+    numbers = rule_numbers(Ragged.concat(lefts), Ragged.concat(rights))
+    return replace(merged, source=source), numbers[len(merged) :]
+
+
+def with_tests(rules: RuleSet, study: Study, fitted: Sequence[int] | np.ndarray) -> RuleSet:
+    """Count the rules on all rows, and add their verdicts and their held-out figures.
+
+    The rules at ``fitted`` were chosen for a budget, so one may have been trimmed to it.
+    """
+    evidence = study.evidence
+    tests = evidence.test(rules)
+    rules = replace(count_all(rules, study.ledgers), origin=study.source)
+    verdict = verdicts(rules, tests, study.is_past(rules))
+    is_trimmed = np.isin(np.arange(len(rules)), fitted) & (verdict == UNCONFIRMED)
+    columns = {"verdict": np.where(is_trimmed, TRIMMED, verdict)}
+    if evidence.is_held.any():
+        held = evidence.ledger.count(rules, evidence.held)
+        figures = {name: getattr(held, name) for name in ("n_antecedent", "n_consequent", "n_both")}
+        figures["n_rows"] = np.full(len(rules), held.n_rows)
+        names = ("coverage", "mean") if rules.direction else ("support", "confidence")
+        figures |= {name: held.measure(name) for name in (*names, "lift")} | {"p": tests.held_out}
+        columns |= {f"holdout_{name}": values for name, values in figures.items()}
+    rules = rules.with_extras(**columns, p_adjusted=tests.adjusted)
+    candidate = is_confirmed(rules) & _predicts(rules, study.wanted)
+    return rules.with_extras(candidate=candidate, **study.extras(rules))
 
 
 def with_money(
@@ -37,18 +80,23 @@ def with_money(
     if not isinstance(settings.benefit, Real):
         extra = benefit - in_all * rules.n_antecedent / rules.n_rows
         columns |= {"benefit": benefit, "extra_benefit": extra}
-    priced = predicts(rules, wanted) if wanted else True
+    priced = _predicts(rules, wanted)
     return rules.with_extras(**{name: np.where(priced, v, np.nan) for name, v in columns.items()})
 
 
-def predicts(rules: RuleSet, outcomes: Sequence[Any]) -> np.ndarray:
-    """Mark the rules whose one consequent is among these conditions or items."""
-    wanted = np.array([entry in outcomes for entry in rules.vocabulary.entries], bool)
+def _predicts(rules: RuleSet, outcomes: Sequence[Any]) -> np.ndarray:
+    """Mark the rules whose one consequent is among these conditions or items, if any."""
+    wanted = np.array(
+        [not outcomes or entry in outcomes for entry in rules.vocabulary.entries], bool
+    )
     return wanted[rules.consequents.ids]
 
 
-def as_list(rules: RuleSet, ledgers: Partitions, settings: Settings) -> RuleSet:
-    """Add what each rule adds to those above it for its consequent, and the totals so far."""
+def as_list(
+    rules: RuleSet, positions: np.ndarray, ledgers: Partitions, settings: Settings
+) -> RuleSet:
+    """Select rules, with what each adds to those above it for its consequent and the totals."""
+    rules = rules[positions].with_extras(rule=positions)
     sums, groups = ledgers.map(Ledger.added, rules).sum(), rules.consequents.groups()
     money = settings.benefit is not None
     return rules.with_extras(
@@ -56,8 +104,10 @@ def as_list(rules: RuleSet, ledgers: Partitions, settings: Settings) -> RuleSet:
     )
 
 
-def ranked(rules: RuleSet, settings: Settings) -> tuple[RuleSet, np.ndarray]:
-    """Order the rules by what they are worth. Also return each one's new position, or -1."""
+def ranked(
+    rules: RuleSet, settings: Settings, folded: RuleSet | None = None
+) -> tuple[RuleSet, RuleSet | None, np.ndarray]:
+    """Order the rules by worth. Also return those folded under them, and each new position."""
     order = rules.order()
     money = "profit" if settings.cost is not None else "extra_benefit"
     if money in rules.extras:
@@ -76,11 +126,45 @@ def ranked(rules: RuleSet, settings: Settings) -> tuple[RuleSet, np.ndarray]:
     ranks = {f"rank_{name}": ranks_within(groups, rules.order(name)) for name in names}
     has_thresholds = settings.min_support is not None or settings.min_confidence is not None
     reason = _NO_RULES_MEET if has_thresholds else _NO_RULES
-    return replace(rules.with_extras(**ranks), reason=reason), place
+    if folded is not None:
+        folded = folded[place[folded.extras["under"]] >= 0]
+        folded = folded.with_extras(under=place[folded.extras["under"]])
+        ranks["n_folded"] = np.bincount(folded.extras["under"], minlength=len(rules))
+    return replace(rules.with_extras(**ranks), reason=reason), folded, place
 
 
-def why_no_shortlist(rules: RuleSet, wanted: list[Any], settings: Settings, too_large: bool) -> str:
-    confirmed = is_confirmed(rules) & (predicts(rules, wanted) if wanted else True)
+def steps(
+    rules: RuleSet, positions: np.ndarray, lists: list[Shortlist], study: Study, settings: Settings
+) -> RuleSet:
+    """Make the shortlist. Where a sample was searched, all rows may rule out a step after all."""
+    p_values, kept = np.concatenate([own.p_values for own in lists]), positions >= 0
+    chosen = as_list(rules, positions[kept], study.ledgers, settings).with_extras(
+        added_p=p_values[kept]
+    )
+    if (budget := settings.budget_share(rules.n_rows)) is not None:
+        chosen = chosen[chosen.extras["cumulative_coverage"] <= budget + 1e-12]
+    too_large = any(own.too_large for own in lists)
+    return replace(chosen, reason=_why_no_shortlist(rules, study.wanted, settings, too_large))
+
+
+def procedure(study: Study, thresholds: Thresholds, n_found: int, settings: Settings) -> Procedure:
+    is_held = study.evidence.is_held
+    return Procedure(
+        thresholds,
+        n_exploration=int((~is_held).sum()),
+        n_held=int(is_held.sum()),
+        n_found=n_found,
+        seed=settings.seed,
+        sampled=study.ledgers.parts[0] is not study.evidence.ledger,
+        time=study.timeline and study.timeline.column.name,
+        grouping=study.units and study.units.description,
+    )
+
+
+def _why_no_shortlist(
+    rules: RuleSet, wanted: list[Any], settings: Settings, too_large: bool
+) -> str:
+    confirmed = is_confirmed(rules) & _predicts(rules, wanted)
     if too_large:
         return (
             "Every confirmed rule covers more rows than the budget. Raise the budget, or leave it "
@@ -113,21 +197,14 @@ def list_outcomes(
         by_label = {outcome.label: outcome for outcome in present}
         return [by_label[find_name(settings.positive, by_label, "consequent")]]
     # A rule with no conditions, for each outcome, is acting on every row.
-    ids = np.arange(len(wanted))
-    blanket = replace(
-        rules[:0],
-        vocabulary=type(rules.vocabulary)(wanted),
-        antecedents=Ragged.from_lists([[]] * len(ids)),
-        consequents=Ragged.singles(ids),
-        extras={},
-        source=ids,
-    )
-    blanket = with_money(count_all(blanket, ledgers), ledgers, wanted, settings)
+    blanket = RuleSet.uncounted(type(rules.vocabulary), [[]] * len(wanted), [*zip(wanted)], 0)
+    blanket = count_all(replace(blanket, direction=rules.direction), ledgers)
+    blanket = with_money(blanket, ledgers, wanted, settings)
     tradeoffs = {outcome.entries[0]: outcome.tradeoff for outcome in present}
     outcomes = {
         entry: replace(
             outcome,
-            tradeoff=tradeoffs.get(entry, Tradeoff(rules, ids[:0])),
+            tradeoff=tradeoffs.get(entry, Tradeoff(rules, shortlisted[:0])),
             everyone_profit=blanket.extras["profit"][k].item() if blanket.extras else None,
         )
         for k, (entry, outcome) in enumerate(zip(wanted, Outcome.all_of(blanket), strict=True))

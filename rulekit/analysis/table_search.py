@@ -1,9 +1,8 @@
-"""Searching a coded table: the conditions to mine, the mining, and the moves of a ladder."""
+"""Mining a coded table: where its numbers are cut, which conditions are tried, and the search."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -19,12 +18,9 @@ from rulekit.core.sampling import sample_positions
 from rulekit.discretize.binning import Binned
 from rulekit.discretize.coding import Coding
 from rulekit.discretize.groups import Groups
-from rulekit.discretize.rounding import coarseness
 from rulekit.interest._redundancy import MIN_Z
-from rulekit.interest.candidates import Antecedent
 from rulekit.interest.validation import ALPHA, capped, fewest_hits
 from rulekit.mining.amounts import amount_rules
-from rulekit.mining.beam import Beam
 from rulekit.mining.targeted import class_rules
 from rulekit.report.findings import Thresholds
 from rulekit.rules.matching import pack
@@ -39,7 +35,6 @@ MOST_VALUES = 4  # in a set of categories that a person can read
 # Words of bitset that the miner may AND together, were every triple of conditions frequent.
 _WORK = 1e8
 _BEST_FOR_AMOUNTS = 200
-_FAR_CUTS = 24
 # Looking for joint effects takes the square of the columns, times the rows.
 _JOINT_ROWS, _JOINT_COLUMNS, _JOINT_CLASSES, _JOINT_CATEGORIES = 20_000, 100, 8, 4
 
@@ -245,67 +240,3 @@ def entropy_removed(counts: np.ndarray) -> float:
         xlogy(c, c).sum() for c in (counts, counts.sum(1), counts.sum(0), counts.sum())
     )
     return float(1 - (rows - cells) / (n - classes)) if n > classes else 0.0
-
-
-class TableMoves:
-    """See :class:`rulekit.interest.candidates.Moves`."""
-
-    def __init__(self, table: CodedTable, max_length: int) -> None:
-        self.table, self.max_length = table, max_length
-
-    @cached_property
-    def beam(self) -> Beam:
-        table = self.table
-        return Beam(table.columns, table.codes, BEAM_PRICE * table.prices, self.max_length)
-
-    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
-        if not self.table.columns:
-            return []
-        found = self.beam.search(
-            gradients, weights, min_weight=5, power=power, scale=1.0 if power < 1 else 0.5
-        )
-        return [rule.conditions for rule in found]
-
-    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
-        return [
-            (*antecedent[:i], *changed, *antecedent[i + 1 :])
-            for i, condition in enumerate(antecedent)
-            for changed in [(), *zip(self._changed(condition, far))]
-        ]
-
-    def price(self, condition: Condition) -> float:
-        ends = [end for end in condition.interval or () if math.isfinite(end)]
-        digits = sum(len(f"{end:e}".split("e")[0].strip("-0.").replace(".", "")) for end in ends)
-        return self.table.price(condition) + DIGIT_PRICE * digits
-
-    def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
-        """Drop a value or an end, or move an end to the roundest cut of each stretch of cuts."""
-        for value in sorted(condition.values, key=str) if len(condition.values) > 1 else ():
-            yield replace(condition, values=condition.values - {value})
-        if condition.interval is None or not self.table.can_match(condition):
-            return
-        column = self.table.columns[self.table.positions[condition.name]]
-        assert isinstance(column, NumericColumn)
-        low, high = condition.interval
-        if math.isfinite(low):
-            ends = [-math.inf] * math.isfinite(high) + _other_cuts(column, low, far)
-            yield from (replace(condition, interval=(end, high)) for end in ends if end < high)
-        if math.isfinite(high):
-            ends = [math.inf] * math.isfinite(low) + _other_cuts(column, high, far)
-            yield from (replace(condition, interval=(low, end)) for end in ends if end > low)
-
-
-def _other_cuts(column: NumericColumn, cut: float, far: bool) -> list[float]:
-    """Stretches grow with their distance from the cut or, if ``far``, divide the column evenly."""
-    cuts = np.array(column.cuts)
-    places = np.arange(len(cuts))
-    steps = places - column.cuts.index(cut)
-    stretches = (
-        places * _FAR_CUTS // len(cuts) if far else np.sign(steps) * (np.frexp(steps)[1] // 2 + 1)
-    )
-    order = np.lexsort((-coarseness(cuts, column.dates), stretches))
-    return cuts[order[np.diff(stretches[order], prepend=-np.inf) > 0]].tolist()
-
-
-BEAM_PRICE = 0.6
-DIGIT_PRICE = 2.0

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rulekit.analysis.own import own_texts
 from rulekit.analysis.periods import Timeline
 from rulekit.analysis.rows import Accounts, name_columns
 from rulekit.analysis.settings import Settings
+from rulekit.analysis.table_moves import TableMoves
 from rulekit.analysis.table_search import (
     MOST_VALUES,
     USUAL_LENGTH,
-    TableMoves,
     cut_for_mining,
     entropy_removed,
     mine_table,
@@ -36,6 +37,7 @@ from rulekit.interest.units import Units, find_units, number_units, units_of
 from rulekit.interest.validation import Evidence, capped
 from rulekit.models.overfitting import diagnose
 from rulekit.report.findings import Thresholds
+from rulekit.rules.own import table_rules
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.date_parts import date_parts
@@ -57,7 +59,7 @@ class TableStudy:
     def __init__(self, data: Any, settings: Settings) -> None:
         self.settings = settings
         table, named = self._interpret(data)
-        target = self.target
+        self.table, target = table, self.target
 
         sample, is_whole = self.accounts.sample(table)
         parsed = parsed_once(sample, [*self.roles.columns, target.column], keep_rest=True)
@@ -213,7 +215,11 @@ class TableStudy:
         return self.evidence.ledger.count(rules, self.evidence.exploration), thresholds
 
     def own_rules(self) -> RuleSet | None:
-        return None
+        if self.settings.rules is None:
+            return None
+        outcome = self.wanted[0] if len(self.wanted) == 1 else None
+        texts = own_texts(self.settings.rules)
+        return table_rules(texts, self.table, self.target, outcome, self.roles.columns)
 
     def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
         longest = self.settings.max_length or USUAL_LENGTH

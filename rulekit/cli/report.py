@@ -71,7 +71,7 @@ def report(
         from rulekit.rules.ruleset import SUFFIXES
 
         for path in output or ():
-            check_report_path(path, *source.paths)
+            check_report_path(path, own, *source.paths)
         for path in filter(None, (rules, shortlist)):
             suffix_of(path, SUFFIXES)
         if rules is not None and shortlist is not None and rules.resolve() == shortlist.resolve():
@@ -113,7 +113,7 @@ def report(
         with ExitStack() as stack:
             for chosen, file in ((analysis.rules, rules), (analysis.shortlist, shortlist)):
                 if file is not None:
-                    scratch = stack.enter_context(atomic_write(file, *source.paths))
+                    scratch = stack.enter_context(atomic_write(file, own, *source.paths))
                     chosen.write(scratch, **(sql if options.is_sql(file) else {}))
             if output:
                 analysis.write(*output)

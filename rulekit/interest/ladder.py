@@ -23,7 +23,7 @@ STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not wo
 # Candidates have paid their full price to be confirmed, so here a condition costs only a part of
 # it. In large data that is next to nothing, so it grows with what the set is worth.
 PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
-SHIFT, FLAT_SHIFT = 0.25, 0.5
+SHIFT, FLAT_SHIFT = 0.25, 1.0
 _UNSPENT = 0.2  # the share of a budget that is worth trimming a rule for
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 

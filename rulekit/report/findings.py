@@ -95,6 +95,8 @@ class Findings:
     benefit: float | str | None = None  # a number, or a column's name
     cost: float | str | None = None
     unit: str | None = None  # the user's word for the rows
+    own: pd.DataFrame | None = None  # the user's rules, each with its status and why
+    with_own: RuleSet | None = None  # those, then the shortlist, with what each adds
     periods: pd.DataFrame | None = None  # each step of the shortlist in each period
     tree: Tree | None = None
     diagnose: Callable[[], Diagnosis] | None = None

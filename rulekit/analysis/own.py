@@ -1,0 +1,70 @@
+"""Judging the user's own rules: which are useful, which redundant and which useless."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulekit.core.ragged import Ragged
+from rulekit.interest.validation import ALPHA, Evidence, p_values
+from rulekit.rules.own import read_text
+from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.text import entry_text
+
+USEFUL, REDUNDANT, USELESS = "useful", "redundant", "useless"
+
+
+def own_texts(given: Any) -> Any:
+    """Take texts, a ``RuleSet`` or the path of a text file, for the parser.
+
+    >>> own_texts(["age < 30"])
+    ['age < 30']
+    """
+    if isinstance(given, os.PathLike):
+        return read_text(given)
+    return given.texts() if isinstance(given, RuleSet) else given
+
+
+def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.DataFrame:
+    """Give a status to the rules at these positions, with the reason in words."""
+    own = rules[positions]
+    is_real = evidence.beats(own, Ragged.from_lists([[]] * len(own))) <= ALPHA
+    is_real &= (own.direction or 1) * own.counts.excess > 0
+    is_needed = _needed(own, is_real, evidence)
+    reasons = {
+        "It covers no rows.": own.n_antecedent == 0,
+        "Its rows do not stand out from the rest by more than chance would give.": ~is_real,
+        "Your other rules cover the rows that make it work.": ~is_needed,
+    }
+    why = np.select(list(reasons.values()), list(reasons), _idle_conditions(own, evidence))
+    status = np.select([~is_real, ~is_needed], [USELESS, REDUNDANT], USEFUL)
+    frame = own.to_frame()
+    shown = frame.columns.intersection(["n_antecedent", "confidence", "mean", "lift", "verdict"])
+    head = frame[["antecedent", "consequent"]].assign(rule=positions, status=status, why=why)
+    return head.join(frame[shown])
+
+
+def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """Drop, from the narrowest up, each rule whose rows beyond the others' do not stand out."""
+    ledger, groups, kept = evidence.ledger, own.consequents.groups(), is_real.copy()
+    covered, cases = (ledger.covered(own.vocabulary, s) for s in (own.antecedents, own.consequents))
+    for i in np.lexsort((-np.arange(len(own)), own.n_antecedent)).tolist():
+        if kept[i]:
+            kept[i] = False
+            left = ~np.bitwise_or.reduce(covered[kept & (groups == groups[i])], axis=0)
+            sums = evidence.sums_of_rows(
+                np.array([covered[i] & left, left]), cases[i], ledger.everyone
+            )
+            kept[i] = p_values(sums.take([0]), sums.take([1]))[0] <= ALPHA
+    return kept
+
+
+def _idle_conditions(own: RuleSet, evidence: Evidence) -> np.ndarray:
+    """Name each rule's weakest condition, if the rule does as well without it."""
+    lefts, texts = own.antecedents, [""] * len(own)
+    chances = evidence.beats(own[lefts.owners], lefts.dropping_one())
+    for at in np.argsort(chances, kind="stable")[np.sort(chances) > ALPHA].tolist():
+        condition = entry_text(own.vocabulary.entries[lefts.ids[at]])
+        texts[lefts.owners[at]] = f"It does as well without {condition}."
+    return np.array(texts, str)

@@ -1,0 +1,82 @@
+"""How a ladder finds candidates in a table: by a beam search, and by moving its steps' cuts."""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from rulekit.discretize.rounding import coarseness
+from rulekit.interest.candidates import Antecedent
+from rulekit.mining.beam import Beam
+from rulekit.table.coded import CodedTable
+from rulekit.table.columns import Condition, NumericColumn
+
+# The search sees only the exploration rows, which hold about this much of the evidence.
+BEAM_PRICE = 0.6
+ROUNDNESS = 5.0  # what an unround cut weighs, beside the rest of a condition's price
+_FEWEST_ROWS = 5
+_FAR_CUTS = 24
+
+
+class TableMoves:
+    """See :class:`rulekit.interest.candidates.Moves`."""
+
+    def __init__(self, table: CodedTable, max_length: int) -> None:
+        self.table = table
+        prices = BEAM_PRICE * table.prices
+        self.beam = Beam(table.columns, table.codes, prices, max_length) if table.columns else None
+        self.price, self._grid = cache(self._price), cache(self._find_grid)
+
+    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
+        if self.beam is None:
+            return []
+        found = self.beam.search(gradients, weights, min_weight=_FEWEST_ROWS, power=power)
+        return [rule.conditions for rule in found]
+
+    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
+        return [
+            (*antecedent[:i], *changed, *antecedent[i + 1 :])
+            for i, condition in enumerate(antecedent)
+            for changed in [(), *zip(self._changed(condition, far))]
+        ]
+
+    def _price(self, condition: Condition) -> float:
+        """A cut costs the log of the number of its column's cuts that are at least as round."""
+        price = self.table.price(condition)
+        if condition.interval and self.table.can_match(condition):
+            cuts, roundness = self._grid(condition.name)
+            for own in roundness[np.isin(cuts, condition.interval)]:
+                price += ROUNDNESS * math.log(np.count_nonzero(roundness >= own))
+        return price
+
+    def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
+        """Drop a value or an end, or move an end."""
+        for value in sorted(condition.values, key=str) if len(condition.values) > 1 else ():
+            yield replace(condition, values=condition.values - {value})
+        if condition.interval is None or not self.table.can_match(condition):
+            return
+        low, high = condition.interval
+        if math.isfinite(low):
+            ends = [-math.inf] * math.isfinite(high) + self._other_cuts(condition.name, low, far)
+            yield from (replace(condition, interval=(end, high)) for end in ends if end < high)
+        if math.isfinite(high):
+            ends = [math.inf] * math.isfinite(low) + self._other_cuts(condition.name, high, far)
+            yield from (replace(condition, interval=(low, end)) for end in ends if end > low)
+
+    def _other_cuts(self, name: Hashable, cut: float, far: bool) -> list[float]:
+        """Take the roundest cut of each stretch: all along the column, or growing from ``cut``."""
+        cuts, roundness = self._grid(name)
+        steps = np.arange(len(cuts)) - np.searchsorted(cuts, cut)
+        stretches = np.sign(steps) * (np.frexp(steps)[1] // 2 + 1)
+        if far:
+            stretches = np.arange(len(cuts)) * _FAR_CUTS // len(cuts)
+        order = np.lexsort((-roundness, stretches))
+        return cuts[order[np.diff(stretches[order], prepend=-np.inf) > 0]].tolist()
+
+    def _find_grid(self, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
+        column = self.table.columns[self.table.positions[name]]
+        assert isinstance(column, NumericColumn)
+        cuts = np.array(column.cuts)
+        return cuts, coarseness(cuts, column.dates)
