@@ -16,6 +16,7 @@ from rulekit.table.columns import Condition, NumericColumn
 # The search sees only the exploration rows, which hold about this much of the evidence.
 BEAM_PRICE = 0.6
 ROUNDNESS = 5.0  # what an unround cut weighs, beside the rest of a condition's price
+_ROUND_CUTS = 10  # so many of a column's roundest cuts cost nothing extra
 _FEWEST_ROWS = 5
 _FAR_CUTS = 24
 
@@ -48,7 +49,9 @@ class TableMoves:
         if condition.interval and self.table.can_match(condition):
             cuts, roundness = self._grid(condition.name)
             for own in roundness[np.isin(cuts, condition.interval)]:
-                price += ROUNDNESS * math.log(np.count_nonzero(roundness >= own))
+                price += ROUNDNESS * math.log(
+                    max(np.count_nonzero(roundness >= own) / _ROUND_CUTS, 1)
+                )
         return price
 
     def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
