@@ -25,7 +25,7 @@ class _NoMoves:
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
         return []
 
-    def near(self, antecedent: Antecedent) -> list[Antecedent]:
+    def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return []
 
     def price(self, entry: Any) -> float:
@@ -54,7 +54,9 @@ def break_down(
         for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
             own, moves = searched[searched.source & source > 0], _NoMoves(evidence)
             steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
-            fields["by_source"][name] = as_list(steps, study.ledgers, settings)
+            fields["by_source"][name] = as_list(
+                steps, np.arange(len(steps)), study.ledgers, settings
+            )
     return fields
 
 

@@ -247,12 +247,13 @@ class TableStudy:
         rows = np.flatnonzero(~self.evidence.is_held)
         rows = rows[sample_positions(len(rows), _ROWS_FOR_DIAGNOSIS, self.settings.seed)]
         columns, seed = self.roles.columns, self.settings.seed
+        few = self.frame[[column.name for column in (*columns, self.target)]].take(rows)
         return {
             "target": self.target.name,
             "tree": self.tree,
             "diagnose": None
             if self.target.direction
-            else partial(_diagnose, self.frame, rows, columns, self.target, seed),
+            else partial(diagnose, few, columns, self.target, FOR_RULES, seed=seed),
             "columns": self._column_table(),
             "intervals": self._interval_table(),
             "giveaways": self._giveaways(),
@@ -310,7 +311,3 @@ def _has(rules: RuleSet, test: Any) -> np.ndarray:
     lefts = rules.antecedents
     passes = np.array([test(condition) for condition in rules.vocabulary.entries], bool)
     return np.bincount(lefts.owners, passes[lefts.ids], len(rules)) > 0
-
-
-def _diagnose(frame: pd.DataFrame, rows: np.ndarray, columns: Any, target: Any, seed: int) -> Any:
-    return diagnose(frame.take(rows), columns, target, FOR_RULES, seed=seed)
