@@ -36,6 +36,8 @@ from rulekit.core.notices import notify
 from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import Ragged
 
+_MOST_COLUMNS_JUDGED = 200  # to tell a table from baskets; more would tell nothing new
+
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
@@ -232,7 +234,8 @@ def holds_table(frame: pd.DataFrame, layout: str | None = None) -> bool:
     """
     if layout is not None or frame.empty:
         return layout in ("table", None)
-    found = find_layout(frame_sample(frame), BasketOptions(), frame=True)
+    sample = frame_sample(frame.iloc[:, :_MOST_COLUMNS_JUDGED])
+    found = find_layout(sample, BasketOptions(), frame=True)
     if found.kind == "table" and found.long_options:
         notify(f"Read a table. If it has a line for each item, give {found.long_options}.")
     return not found.unmistakable

@@ -135,7 +135,7 @@ class _Grid:
         first = rows[top] if top < len(rows) and has_header is not False else []
         # R writes no name above its row labels.
         short = len(first) + 1 == len(self.columns) == min(map(len, self.body), default=0)
-        self.first = [""] * short + first
+        self.first = [""] * (short and len(self.body) > 2) + first
         self.names = (self.first + [""] * len(self.columns))[: len(self.columns)]
 
     def layout(self, kind: str, header: bool, others: Sequence[int], **more: Any) -> BasketLayout:
@@ -230,7 +230,7 @@ class _Grid:
         while n_labels < len(self.columns) - 1 and self._is_label(n_labels, given is not None):
             n_labels += 1
         rows, columns = [row[n_labels:] for row in self.body], self.columns[n_labels:]
-        padding = find_padding(rows)
+        padding = find_padding(rows) if given is None and len(rows) > 4 else None
         items = {cell for row in rows for cell in row} - {"", padding or ""}
         names = self.first[n_labels:]
         recur = not items.isdisjoint(names)
@@ -266,6 +266,7 @@ class _Grid:
         if 10 * cells.count("") > len(cells) or not later:
             return False
         unnamed = distinct and not name and any(names)
+        unnamed = unnamed and (later.isdisjoint(cells) or digit_share(cells) == 1)
         if unnamed or (names_baskets(name) and name not in later | set(cells)):
             return True
         if only_by_name:

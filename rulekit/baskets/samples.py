@@ -15,7 +15,7 @@ from rulekit.text.numerals import ANY_NUMBER
 Cells = list[list[str]]  # rows, or columns; "" is a blank
 
 MANY_ROWS = 20  # fewer do not show that a value never recurs
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 10_000
 _MOST_TITLES = 10
 is_number = re.compile(ANY_NUMBER).match
 has_digit = re.compile(r"\d").search
@@ -45,6 +45,8 @@ def frame_sample(frame: pd.DataFrame) -> Cells:
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, int | float):
+        return str(cell).removesuffix(".0") if cell == cell else ""
     if pd.api.types.is_list_like(cell):
         return str(list(cell))
     return "" if pd.isna(cell) else str(cell).removesuffix(".0")
@@ -79,6 +81,8 @@ def is_packed(cells: list[str], keys: Sequence[str] = ()) -> bool:
     >>> is_packed(["tea,jam", "jam"]), is_packed(["milk, whole", "milk, skimmed", "tea"])
     (True, False)
     """
+    if not re.search(r"[,;|\t\[({]", "".join(cells)):
+        return False
     cells = list(filter(None, cells))
     if sum(map(is_bracketed, cells)) > 0.8 * len(cells):
         return any("," in cell or cell[0] != "(" for cell in cells)

@@ -97,7 +97,7 @@ def read_baskets(
 def file_baskets(
     path: PathLike, options: BasketOptions, cells: ReadOptions, style: Style, carts: bool = False
 ) -> Baskets:
-    """Do the work of :func:`read_baskets`. ``carts`` may each hold a single item."""
+    """Do the work of :func:`read_baskets`. ``carts`` may be single or unknown items."""
     path = as_path(path)
     options.refuse_table()
     with recorded() as notices:
@@ -105,7 +105,7 @@ def file_baskets(
             columns = read_columns(path, cells)
             baskets = make_baskets(named_frame(columns, options, style), options)
         else:
-            baskets = _from_lines(path, options, cells)
+            baskets = _from_lines(path, options, cells, carts)
         if not baskets.items:
             where = "file" if options.item is None else f"column {options.item!r}"
             raise RulekitError(f"The {where} has no items. Check the export that wrote it.")
@@ -207,7 +207,7 @@ def _layout_of(rows: pa.LargeListArray, options: BasketOptions, cells: ReadOptio
     return find_layout([[]] * above + sample.to_pylist(), options, cells.header_row)
 
 
-def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Baskets:
+def _from_lines(path: str, options: BasketOptions, cells: ReadOptions, carts: bool) -> Baskets:
     rows, numbered = _rows_of(path, cells, options)
     layout = BasketLayout("rows", cells.rows_to_header)
     if not numbered:
@@ -232,8 +232,8 @@ def _from_lines(path: str, options: BasketOptions, cells: ReadOptions) -> Basket
     if layout.kind != "rows" or layout.others or layout.padding:
         layout.announce()
     baskets = _without_empty_lines(baskets, np.flatnonzero(filled), options.keep_empty)
-    if layout.kind != "one-hot" and not (numbered or layout.others or layout.names):
-        baskets = baskets if cells.header_row is not None else _without_titles(baskets)
+    if not (carts or numbered or layout.others or layout.names or cells.header_row is not None):
+        baskets = _without_titles(baskets)
     return replace(baskets, hierarchy=options.categories)
 
 
