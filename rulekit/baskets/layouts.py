@@ -239,7 +239,8 @@ class _Grid:
         header = places or (not recur and (self.frame or bool(unlike)))
         # Some tables put each item in a column of its own name.
         own = [set(cells) - {""} <= {name} for cells, name in zip(columns, names, strict=False)]
-        if len(set(names)) > 2 and all(own) and not are_sets(rows):
+        holes = any(not left and right for row in rows for left, right in pairwise(row))
+        if len(own) > 1 and all(own) and holes:
             return self.layout("rows", True, range(n_labels), unmistakable=True)
         if given is None and self._is_table(n_labels, padding, places, recur):
             has_names = self.has_header is not False and not recur
