@@ -13,6 +13,7 @@ from rulekit.analysis.result import Analysis
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import Study
 from rulekit.analysis.tables import TableStudy
+from rulekit.baskets.options import ColumnNames, Hierarchy
 from rulekit.core.frames import BasketsLike, Labels, TableLike, Weights
 from rulekit.core.notices import collect_notices, notify, public
 from rulekit.rules.ruleset import RuleSet
@@ -52,8 +53,14 @@ def analyze(
     numeric: Collection[Hashable] = (),
     categorical: Collection[Hashable] = (),
     missing: Any = None,
-    basket: Hashable | None = None,
+    basket: ColumnNames = None,
     item: Hashable | None = None,
+    layout: str | None = None,
+    quantity: Hashable = None,
+    value: Hashable = None,
+    price: Hashable = None,
+    columns: ColumnNames = None,
+    hierarchy: Hierarchy = None,
     unit: str | None = None,
 ) -> Analysis:
     """Find the few rules worth acting on, in a table with a ``target`` column or in baskets.
@@ -102,6 +109,16 @@ def analyze(
         Codes such as -999 that stand for a missing value, anywhere or as ``{column: codes}``.
     basket, item : column names, optional
         The two columns of a table that has a line for each item of each basket.
+    layout, quantity : optional
+        How a table holds its baskets, and which lines are returns, as in :func:`as_baskets`.
+    value, price : column name, optional
+        Each line's revenue or margin, or that of one unit. Rules are then ranked by the extra
+        value of the item that they add.
+    columns : column name or list of them, optional
+        Columns that describe a whole basket, such as its country, to use as conditions.
+    hierarchy : mapping or column name, optional
+        Each item's category. Rules then name categories too, and a product only where it does
+        better than its category.
     unit : str, optional
         What the report calls the rows, such as ``"customers"``.
 

@@ -1,57 +1,48 @@
 """Baskets, made ready for the pipeline."""
 
 import math
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.special import kl_div
 
-from rulekit.analysis.rows import MAX_SAMPLE
+from rulekit.analysis.basket_rows import BasketRows
+from rulekit.analysis.basket_search import BasketSearch, with_values
+from rulekit.analysis.conclusions import with_tests
+from rulekit.analysis.own import own_texts
+from rulekit.analysis.periods import Timeline
 from rulekit.analysis.settings import Settings
-from rulekit.analysis.study import MOST_FOUND
 from rulekit.baskets.baskets import Baskets
-from rulekit.baskets.one_hot import is_one_hot
-from rulekit.baskets.parts import basket_partitions, in_line_order
-from rulekit.core.errors import RulekitError, TooManyResults, find_name, listed
-from rulekit.core.frames import is_table
+from rulekit.baskets.tags import Tags, column_tags
+from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.id_lists import id_counts
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
-from rulekit.core.sampling import sample_positions, split_positions
-from rulekit.interest.basket_size import SizeStrata
+from rulekit.interest.basket_evidence import BasketEvidence, distinct_findings, find_substitutes
+from rulekit.interest.basket_size import SizedBaskets
 from rulekit.interest.holdout import choose_holdout
-from rulekit.interest.ladder import MOST_STEPS, Antecedent, Shortlist, choose_ladder
-from rulekit.interest.ledger import Ledger
-from rulekit.interest.validation import ALPHA, Evidence
-from rulekit.mining.association import association_rules
+from rulekit.interest.ladder import Antecedent, Shortlist, choose_ladder
+from rulekit.interest.ledger import Ledger, count_all
+from rulekit.interest.validation import ALPHA, BROAD, BROAD_RECALL, NICHE
 from rulekit.report.findings import Thresholds
-from rulekit.rules.matching import unpack
-from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.own import read_own
+from rulekit.rules.ruleset import ASSOCIATION, RuleSet
+from rulekit.table.vocabulary import Items
 
-_USUAL_LENGTH = 4
-# Support is lowered through these shares until there are enough rules to choose from.
-_LADDER = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.003, 0.002, 0.001, 0.0005, 0)
-_ENOUGH_RULES = 5000
 _FOR_TABLES = ("discretizer", "target_bins", "numeric", "categorical", "missing", "weights")
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _BasketEvidence(Evidence):
-    baskets: Baskets
-
-    def beats(self, rules: RuleSet, wider: Ragged, among: np.ndarray | None = None) -> np.ndarray:
-        if len(wider.ids):
-            return super().beats(rules, wider, among)
-        rows = self.baskets
-        if among is not None:
-            rows = rows.take(np.flatnonzero(unpack(among, len(rows))))
-        return SizeStrata.of(rules, Partitions([rows])).p_values(np.ones(len(rules), bool))
+_MOST_COMPARED = 500  # the commonest items; rarer ones seldom meet, so their absence says nothing
 
 
 @dataclass(frozen=True)
 class _ItemMoves:
+    """The search has already found the best rules for an item, so a ladder only shortens them."""
+
     item_price: float
 
-    def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
+    def search(self, gradients: np.ndarray, weights: np.ndarray, scale: float) -> list[Antecedent]:
         return []
 
     def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
@@ -65,127 +56,193 @@ class BasketStudy:
     """See :class:`rulekit.analysis.study.Study`."""
 
     def __init__(self, data: Any, settings: Settings) -> None:
-        is_long = settings.basket is not None or settings.item is not None
-        if is_table(data) and not is_long and not is_one_hot(data):
-            raise RulekitError(
-                f"Name the outcome with target=: one of {listed(data.columns, 30)}. If the table "
-                "has a line for each item of each basket, name the two columns with basket= and "
-                "item=."
-            )
-        settings.refuse("to baskets", *_FOR_TABLES, "counts", "group", "time", "rules")
+        settings.refuse("to baskets", *_FOR_TABLES, "counts")
         if settings.positive is None:
             settings.refuse("until positive= names an item", "budget")
-        self.settings, self.units, self.timeline = settings, None, None
+        if not all(isinstance(each, Real | None) for each in (settings.benefit, settings.cost)):
+            raise RulekitError(
+                "For baskets, benefit and cost are numbers. For a column of revenue, use value=."
+            )
+        self.settings, self.rows = settings, BasketRows.of(data, settings)
         self.source = data.source if isinstance(data, Baskets) else None
         self.notices = list(data.notices) if isinstance(data, Baskets) else []
-        self.rows = in_line_order(basket_partitions(data, settings.basket, settings.item))
-        self.size_counts = self.rows.map(_count_sizes).sum(_add_padded)
-        if len(self.size_counts) < 2:
-            raise RulekitError("The baskets are empty. Each needs a line that lists its items.")
-        lengths = self.rows.map(len).gather()
-        picks = split_positions(sample_positions(sum(lengths), MAX_SAMPLE), lengths)
-        pieces = self.rows.map(Baskets.take, each=picks).gather()
-        sample = Baskets(Ragged.concat(piece.rows for piece in pieces), pieces[0].items)
-        self.ignored = [find_name(name, sample.items, "item") for name in settings.ignore]
-        named = [] if settings.positive is None else [settings.positive]
-        self.wanted = [find_name(name, sample.items, "item") for name in named]
+        rows, sample = self.rows, self.rows.sample
 
-        strata = np.zeros(len(sample), np.uint8)
-        is_held = choose_holdout(strata, strata == 0, settings.holdout, settings.seed)
-        self.explored = sample.take(np.flatnonzero(~is_held))
-        ledger = _ledger(sample, settings)
-        self.moves = _ItemMoves(math.log(len(sample.items)))
-        outcome_price = self.moves.item_price * (not self.wanted)
-        self.evidence = _BasketEvidence(
-            ledger, is_held, self.moves.price, outcome_price, baskets=sample
+        self.units = rows.units()
+        self.timeline = None if settings.time is None else Timeline(rows.column("time")[0])
+        columns = rows.conditions(self.units, self.timeline and self.timeline.column.name)
+        self.tags = Tags.of(sample.items, sample.hierarchy, columns)
+        self.tagged = self.tags.add_to(sample)
+        self._choose_items({text for name in columns for text in column_tags(sample, name)[1]})
+        self.values = _mean_values(rows.parts, self.tags)
+
+        ledger = _ledger(self.tagged, Tags(), settings)
+        self.moves = _ItemMoves(math.log(len(self.tagged.items)))
+        self.evidence = BasketEvidence(
+            ledger,
+            self._held_out(),
+            self.moves.price,
+            0 if self.wanted else self.moves.item_price,
+            self.units and self.units.weights,
+            in_time=self.timeline is not None,
+            sized=SizedBaskets.of(self.tagged, sample.rows.lengths, self.labels),
+            tags=self.tags,
         )
-        is_whole = len(sample) == sum(lengths)
-        self.ledgers = Partitions([ledger]) if is_whole else self.rows.map(_ledger, settings)
+        is_whole = len(sample) == rows.n_baskets
+        self.ledgers = (
+            Partitions([ledger]) if is_whole else rows.parts.map(_ledger, self.tags, settings)
+        )
+
+    def _choose_items(self, labels: set[str]) -> None:
+        """Decide what each side of a rule may hold. The ``labels`` of columns are never sold."""
+        settings, items, above = self.settings, self.tagged.items, self.tags.above
+        ignored = {find_name(n, [*items, *self.rows.about], "item") for n in settings.ignore}
+        kept = [item for item in items if ignored.isdisjoint((item, *above(item)))]
+        self.labels, self.sold = labels, [item for item in kept if item not in labels]
+        if not self.sold:
+            raise RulekitError("ignore= (--ignore) leaves no item. Name fewer.")
+        named = [] if settings.positive is None else [settings.positive]
+        self.wanted = [find_name(name, self.sold, "item") for name in named]
+        related = {name for item in self.wanted for name in (item, *above(item))}
+        self.usable = [
+            item
+            for item in kept
+            if item not in related and set(self.wanted).isdisjoint(above(item))
+        ]
+
+    def _held_out(self) -> np.ndarray:
+        settings, strata = self.settings, np.zeros(len(self.tagged), np.uint8)
+        holdout = self.rows.column("holdout")[0].to_numpy() if np.ndim(settings.holdout) else None
+        return choose_holdout(
+            strata,
+            strata == 0,
+            settings.holdout if holdout is None else holdout,
+            settings.seed,
+            self.units,
+            self.timeline and self.timeline.times,
+        )
 
     def search(self) -> tuple[RuleSet, Thresholds]:
-        settings, sample = self.settings, self.explored
-        if settings.min_support is None:
-            floor = int(np.clip(len(sample) // 10, 2, 10))
-            ladder = list(dict.fromkeys(max(math.ceil(s * len(sample)), floor) for s in _LADDER))
-        else:
-            # Rounded down, as the threshold is enforced later, on all baskets.
-            ladder = [max(int(settings.min_support * len(sample)), 1)]
-        longest = settings.max_length or _USUAL_LENGTH
-        for length in range(longest, 0, -1)[: 1 if settings.max_length else None]:
-            if found := self._descend(ladder, length):
-                rules, min_count = found
-                counts = {str(next(iter(self.wanted), "any item")): min_count}
-                thresholds = Thresholds(
-                    counts, length, settings.min_support, settings.min_confidence
-                )
-                return rules[rules.measure("lift") > 1], thresholds
-        raise TooManyResults(
-            f"More than {MOST_FOUND:,} rules meet these thresholds. "
-            "Raise min_support or min_confidence, or lower max_length."
-        )
-
-    def _descend(self, ladder: list[int], length: int) -> tuple[RuleSet, int] | None:
-        """Return the rules at the first count that gives enough, or the last with not too many."""
-        found = None
-        for min_count in ladder:
-            try:
-                rules = association_rules(
-                    self.explored,
-                    min_count=min_count,
-                    min_confidence=self.settings.min_confidence,
-                    min_lift=1,
-                    consequent=self.wanted or None,
-                    antecedent_lacks=self.ignored,
-                    consequent_lacks=self.ignored,
-                    max_length=length,
-                    max_results=MOST_FOUND,
-                )
-            except TooManyResults:
-                break
-            found = rules, min_count
-            if len(rules) >= _ENOUGH_RULES:
-                break
-        return found
+        rows = self.tagged.rows.take(np.flatnonzero(~self.evidence.is_held))
+        sides = self.usable, self.wanted or self.sold
+        explored = Baskets(rows, self.tagged.items)
+        rules, thresholds = BasketSearch(
+            explored, self.tags, *sides, self.values, self.settings
+        ).run()
+        # Dropped now, such a rule cannot take the place of its category's when rules are folded.
+        return rules[self.evidence.test_products(rules) <= ALPHA], thresholds
 
     def own_rules(self) -> RuleSet | None:
-        return None
+        if self.settings.rules is None:
+            return None
+        rules = read_own(own_texts(self.settings.rules), self.tagged, *self.wanted)
+        if (rules.consequents.lengths > 1).any():
+            raise RulekitError("analyze() tests rules with one item after THEN. Split the others.")
+        return rules
 
     def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
-        evidence, allowed = self.evidence, self.settings.allows
+        evidence, settings = self.evidence, self.settings
         if self.wanted:
-            return [choose_ladder(rules, self.wanted[0], evidence, self.moves, allowed, budget)]
-        p_values = evidence.test(rules).adjusted
-        options = np.flatnonzero((p_values <= ALPHA) & allowed(evidence.ledger.count(rules)))
-        strata = SizeStrata.of(rules[options], Partitions([self.explored]))
-        chosen, shown = [], set[int]()
-        for position in options[np.argsort(strata.expected - strata.hits, kind="stable")].tolist():
-            items = {*rules.antecedents[position].tolist(), *rules.consequents[position].tolist()}
-            if len(items & shown) < 2 and len(chosen) < MOST_STEPS:
-                chosen.append(position)
-                shown |= items
-        return [Shortlist(rules[chosen], p_values[chosen])]
+            ladder = choose_ladder(
+                rules, *self.wanted, evidence, self.moves, settings.allows, budget
+            )
+            return [ladder]
+        rules = with_values(evidence.ledger.count(rules), self.values)
+        eligible = settings.allows(rules) & (evidence.test(rules).adjusted <= ALPHA)
+        worth = rules.extras.get("item_value", np.ones(len(rules)))
+        ranking = worth * rules.measure("extra_cases")
+        if settings.cost is not None:
+            ranking = settings.benefit * rules.n_both - settings.cost * rules.n_antecedent
+            worth = ranking / np.maximum(rules.measure("extra_cases"), 1e-9)
+        eligible &= ranking > 0
+        rules = rules.with_extras(ranking=ranking)[eligible]
+        steps, p_values, _ = distinct_findings(rules, evidence, worth[eligible])
+        order = steps.order("ranking")
+        return [Shortlist(steps[order], p_values[order])]
 
     def is_past(self, rules: RuleSet) -> np.ndarray:
         return np.zeros(len(rules), bool)
 
     def extras(self, rules: RuleSet) -> dict[str, np.ndarray]:
-        return {"adjusted_lift": SizeStrata.of(rules, self.rows).adjusted_lift}
+        money = with_values(replace(rules, extras={}), self.values).extras
+        return {"adjusted_lift": self.evidence.sized.hits(rules).adjusted_lift, **money}
 
     def describe(self) -> dict[str, Any]:
-        return {"basket_sizes": self.size_counts}
+        sizes = self.rows.parts.map(_count_sizes).sum(_add_padded)
+        companions = self._companions() if self.wanted else None
+        return {"basket_sizes": sizes, "substitutes": self._substitutes(), "companions": companions}
+
+    def _companions(self) -> RuleSet:
+        """Test what sells with the chosen item: the rules that have it as their antecedent."""
+        others = [item for item in self.usable if item not in self.labels]
+        items = [*self.wanted, *others]
+        rules = self.evidence.ledger.count(self._pairs(items, 0 * np.arange(len(others)), None))
+        rules = with_tests(rules[(rules.n_both > 1) & (rules.measure("lift") > 1)], self, ())
+        rules = rules.rank("extra_cases" if self.values is None else "extra_value")
+        return replace(rules, reason="Nothing is bought with it more often than with other items.")
+
+    def _substitutes(self) -> RuleSet:
+        """Test the pairs of common products, or those that hold the chosen one."""
+        sample = self.rows.sample
+        by_count = np.argsort(-id_counts(sample.rows, len(sample.items)), kind="stable")
+        usable = set(self.usable)
+        items = [sample.items[i] for i in by_count.tolist() if sample.items[i] in usable]
+        items = [*self.wanted, *items[:_MOST_COMPARED]]
+        first, second = np.triu_indices(len(items), 1)
+        if self.wanted:
+            first, second = first[first == 0], second[first == 0]
+        pairs = find_substitutes(self._pairs(items, first, second), self.evidence)
+        pairs = replace(count_all(pairs, self.ledgers), origin=self.source)
+        hits = self.evidence.sized.hits(pairs)
+        is_broad = -hits.excess >= BROAD_RECALL * pairs.n_consequent
+        pairs = pairs.with_extras(
+            verdict=np.where(is_broad, BROAD, NICHE),
+            adjusted_lift=hits.adjusted_lift,
+            missing_cases=-hits.excess,
+        )
+        reason = "No two items are bought together less than the sizes of their baskets would give."
+        clearest = np.argsort(-kl_div(hits.observed, hits.expected), kind="stable")
+        return replace(pairs[clearest], reason=reason)
+
+    def _pairs(self, items: list[Any], first: np.ndarray, second: np.ndarray | None) -> RuleSet:
+        """Make rules, as yet without counts, from positions among ``items``."""
+        second = 1 + np.arange(len(first)) if second is None else second
+        zeros, source = np.zeros(len(first), np.int64), np.full(len(first), ASSOCIATION, np.uint8)
+        sides = Ragged.singles(first), Ragged.singles(second)
+        return RuleSet(Items(items, self.tags), *sides, zeros, zeros, zeros, 0, source)
 
 
-def _ledger(baskets: Baskets, settings: Settings) -> Ledger:
+def _ledger(baskets: Baskets, tags: Tags, settings: Settings) -> Ledger:
     benefits, costs = (
         None if value is None else np.full(len(baskets), float(value))
         for value in (settings.benefit, settings.cost)
     )
-    return Ledger.of_baskets(baskets, benefits=benefits, costs=costs)
+    return Ledger.of_baskets(tags.add_to(baskets), benefits=benefits, costs=costs)
+
+
+def _mean_values(parts: Partitions, tags: Tags) -> dict[Any, float] | None:
+    """Give each item and category its mean value in the baskets that hold it."""
+    totals, counts = Counter[Any](), Counter[Any]()
+    for sums in parts.map(_add_values, tags).gather():
+        if sums is None:
+            return None
+        totals.update(sums[0])
+        counts.update(sums[1])
+    return {item: totals[item] / max(count, 1) for item, count in counts.items()}
+
+
+def _add_values(baskets: Baskets, tags: Tags) -> tuple[Counter[Any], dict[Any, int]] | None:
+    if baskets.values is None:
+        return None
+    totals, tagged = Counter[Any](), tags.add_to(baskets)
+    sums = np.bincount(baskets.rows.ids, baskets.values, len(baskets.items)).tolist()
+    for item, total in zip(baskets.items, sums, strict=True):
+        totals.update(dict.fromkeys((item, *tags.above(item)), total))
+    counts = id_counts(tagged.rows, len(tagged.items)).tolist()
+    return totals, dict(zip(tagged.items, counts, strict=True))
 
 
 def _count_sizes(baskets: Baskets) -> np.ndarray:
-    if baskets.weights is not None:
-        raise RulekitError("analyze() tests whole baskets, so it takes no weights. Leave them out.")
     return np.bincount(baskets.rows.lengths)
 
 

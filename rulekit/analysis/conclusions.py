@@ -16,7 +16,7 @@ from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
 from rulekit.interest.ladder import Shortlist
 from rulekit.interest.ledger import Ledger, count_all
-from rulekit.interest.reversals import find_reversals
+from rulekit.interest.reversals import find_reversals, find_value_reversals
 from rulekit.interest.tradeoff import Tradeoff, ranks_within
 from rulekit.interest.validation import TRIMMED, UNCONFIRMED, is_confirmed, verdicts
 from rulekit.report.findings import Outcome, Procedure, Thresholds
@@ -110,6 +110,8 @@ def ranked(
     """Order the rules by worth. Also return those folded under them, and each new position."""
     order = rules.order()
     money = "profit" if settings.cost is not None else "extra_benefit"
+    if settings.cost is None and "extra_value" in rules.extras:
+        money = "extra_value"
     if money in rules.extras:
         order = order[np.argsort(-rules.extras[money][order], kind="stable")]
     # The tree's rules and the user's own stay, even where they could not be shortlisted.
@@ -215,7 +217,9 @@ def list_outcomes(
 def list_reversals(
     rules: RuleSet, shortlisted: np.ndarray, outcomes: list[Outcome]
 ) -> pd.DataFrame:
-    """Find the reversals of each outcome in turn."""
+    """Find the reversals of each outcome in turn; where items have a value, across them."""
+    if "extra_value" in rules.extras and len(outcomes) > 1:
+        return find_value_reversals(rules, shortlisted)
     own = [outcome.tradeoff.positions for outcome in outcomes]
     positions = np.concatenate([np.zeros(0, np.int64), *own])
     frame = find_reversals(

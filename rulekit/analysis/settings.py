@@ -10,6 +10,9 @@ import numpy as np
 from rulekit.core.errors import RulekitError, check_number, check_whole
 from rulekit.rules.ruleset import RuleSet
 
+# These say how a table holds baskets, and are passed on to `as_baskets`.
+FOR_BASKETS = ("basket", "item", "layout", "quantity", "value", "price", "columns", "hierarchy")
+
 
 @dataclass(frozen=True, eq=False)
 class Settings:
@@ -38,6 +41,12 @@ class Settings:
     missing: Any = None
     basket: Any = None
     item: Hashable | None = None
+    layout: str | None = None
+    quantity: Hashable = None
+    value: Hashable = None
+    price: Hashable = None
+    columns: Any = None
+    hierarchy: Any = None
     unit: str | None = None
 
     def __post_init__(self) -> None:

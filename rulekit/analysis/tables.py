@@ -11,7 +11,7 @@ import pandas as pd
 from rulekit.analysis.own import own_texts
 from rulekit.analysis.periods import Timeline
 from rulekit.analysis.rows import Accounts, name_columns
-from rulekit.analysis.settings import Settings
+from rulekit.analysis.settings import FOR_BASKETS, Settings
 from rulekit.analysis.table_moves import TableMoves
 from rulekit.analysis.table_search import (
     MOST_VALUES,
@@ -113,7 +113,7 @@ class TableStudy:
                 "A target is a column of a table, and this is not one. Read a file with "
                 "read_table(); for baskets, leave the target out and name an item with positive."
             )
-        settings.refuse("to a table with a target", "basket", "item")
+        settings.refuse("to a table with a target", *FOR_BASKETS)
         table = data if is_dask(data) else as_frame(data)
         if not is_dask(table) and table.empty:
             raise RulekitError("The table is empty. It needs a header and some rows.")

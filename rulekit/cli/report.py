@@ -1,6 +1,7 @@
 """``rulekit report``: the whole analysis, from a file to a report."""
 
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -80,6 +81,9 @@ def report(
             raise RulekitError("Give --group or --no-group, not both.")
         sql = options.sql_options(dialect, stored, rules, shortlist)
         source = source.recognised() if target is None else source
+        if source.basket and source.item:
+            named = [*(source.basket_column or ()), *(group or ()), *filter(None, [time])]
+            source = replace(source, basket_column=named)
         data = source.read()
         if target is None and not source.holds_baskets:
             raise RulekitError(

@@ -41,7 +41,10 @@ def find_name(name: Any, known: Iterable[Hashable], what: str) -> Any:
             f"The {what} {name!r} could be any of {listed(alike)}. Spell it exactly."
         )
     near = get_close_matches(wanted, keys, n=1)
-    if near:
+    holding = [other for other, key in zip(names, keys, strict=True) if wanted in key]
+    if holding and len(wanted) > 2:
+        hint = f"Did you mean {'one of ' * (len(holding) > 1)}{listed(holding, 10)}?"
+    elif near:
         hint = f"Did you mean {names[keys.index(near[0])]!r}?"
     else:
         hint = f"Choose from {listed(names, 30)}." if names else "There are none to choose from."

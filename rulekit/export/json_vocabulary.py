@@ -6,6 +6,7 @@ from itertools import pairwise
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+from rulekit.baskets.tags import Tags
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode, encode
 from rulekit.table.columns import RARE, CategoricalColumn, Column, Condition, NumericColumn
@@ -33,7 +34,11 @@ def encode_vocabulary(vocabulary: Vocabulary) -> Document:
     {'items': ['tea', 7]}
     """
     if isinstance(vocabulary, Items):
-        return {"items": encode(tuple(vocabulary.entries))}
+        document = {"items": encode(tuple(vocabulary.entries))}
+        if tags := vocabulary.tags.named_by(vocabulary.entries):
+            document["categories"] = [encode((item, *own)) for item, own in tags.ancestors.items()]
+            document["basket_columns"] = encode(tuple(tags.columns))
+        return document
     # By identity: the tree and the miner may cut one column in two ways.
     tests: dict[Column, list[Condition]] = {}
     for condition in vocabulary.entries:
@@ -89,7 +94,10 @@ def decode_vocabulary(document: Document) -> Vocabulary:
         return decode_conditions(document)
     items = decode(document["items"])
     require(isinstance(items, tuple) and len(set(items)) == len(items), "its items are no set")
-    return Items(list(items))
+    lines = list(map(decode, document.get("categories", [])))
+    columns = decode(document.get("basket_columns", encode(())))
+    require(all(isinstance(own, tuple) for own in (*lines, columns)), "its categories are no lists")
+    return Items(list(items), Tags({line[0]: line[1:] for line in lines if line}, columns))
 
 
 def decode_conditions(document: Document) -> Conditions:

@@ -44,6 +44,11 @@ def where_expressions(
     entries: list[Any] = [vocabulary.entries[i] for i in ids.tolist()]
     if stored and isinstance(vocabulary, Items):
         raise RulekitError("stored= (--stored) is for rules about a table. Leave it out.")
+    if isinstance(vocabulary, Items) and vocabulary.tags.named_by(entries):
+        raise RulekitError(
+            "SQL is written for rules about items, and some of these name a category or a column "
+            "of the basket. Save them as .json to apply them, or leave out hierarchy= and columns=."
+        )
     if lines and lines != Lines():
         if None in lines or not isinstance(vocabulary, Items):
             raise RulekitError("table=, basket= and item= go together, and only with basket rules.")

@@ -1,59 +1,63 @@
-"""Kernels for comparing baskets of like size."""
+"""The kernel for comparing baskets of like size."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.core.kernels import kernel, lowest_bit
+from rulekit.core.kernels import lean_kernel, popcount
 
 
-@kernel
+class Runs(NamedTuple):
+    """Baskets of one size and one weight that share a word of the bitsets."""
+
+    words: np.ndarray
+    masks: np.ndarray
+    sizes: np.ndarray
+    weights: np.ndarray
+
+
+@lean_kernel
 def tally_strata(
     bits: np.ndarray,
-    offsets: np.ndarray,
-    ids: np.ndarray,
-    sizes: np.ndarray,
+    fills: np.ndarray,
+    tests: np.ndarray,
+    runs: Runs,
     stratum_of: np.ndarray,
+    holding: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Correct ``out[rule, stratum]`` for the baskets that hold any of the rule's items.
+    """Add the baskets, the covered ones, the cases and the hits to ``out[test, stratum]``.
 
-    A rule's ids are its antecedent and then its consequent. The four entries count baskets,
-    antecedents, consequents and both; at the start every basket is in the stratum of its size.
+    A test is a row of ids: the consequent, an item that every basket must hold or -1, and so on in
+    the first half; in the second half, the items tested or -1. A basket's stratum is that of its
+    size, less the tested items that it holds and that ``fills`` counts. ``holding`` is work space.
     """
-    one = np.uint64(1)
-    for rule in range(len(offsets) - 1):
-        first, last = offsets[rule], offsets[rule + 1] - 1
-        for word in range(bits.shape[1]):
-            rest = np.uint64(0)
-            for position in range(first, last + 1):
-                rest |= bits[ids[position], word]
-            while rest:
-                bit = lowest_bit(rest)
-                rest &= rest - one
-                held = np.int64(0)
-                for position in range(first, last):
-                    held += np.int64(bits[ids[position], word] >> np.uint64(bit) & one)
-                case = np.int64(bits[ids[last], word] >> np.uint64(bit) & one)
-                covered = np.int64(held == last - first)
-                size = sizes[64 * word + bit]
-                stratum = stratum_of[size - held]
-                out[rule, stratum_of[size], 0] -= 1
-                out[rule, stratum, 0] += 1
-                out[rule, stratum, 1] += covered
-                out[rule, stratum, 2] += case
-                out[rule, stratum, 3] += covered * case
-
-
-@kernel
-def swap_items(
-    offsets: np.ndarray, owners: np.ndarray, ids: np.ndarray, ones: np.ndarray, others: np.ndarray
-) -> None:
-    """Swap each pair of entries, unless a basket would then hold an item twice."""
-    for k in range(len(ones)):
-        i, j = ones[k], others[k]
-        free = True
-        for position in range(offsets[owners[i]], offsets[owners[i] + 1]):
-            free &= ids[position] != ids[j]
-        for position in range(offsets[owners[j]], offsets[owners[j] + 1]):
-            free &= ids[position] != ids[i]
-        if free:
-            ids[i], ids[j] = ids[j], ids[i]
+    half = tests.shape[1] // 2
+    for test in range(len(tests)):
+        ids = tests[test]
+        for run in range(len(runs.words)):
+            word, among = runs.words[run], runs.masks[run]
+            for item in ids[1:half]:
+                if item >= 0:
+                    among &= bits[item, word]
+            if not among:
+                continue
+            covered, most, holding[0] = among, 0, among  # holding[k]: those with k tested items
+            for item in ids[half:]:
+                if item >= 0:
+                    own = bits[item, word]
+                    covered &= own
+                    if fills[item]:
+                        most += 1
+                        holding[most] = 0
+                        for k in range(most, 0, -1):
+                            holding[k] = (holding[k] & ~own) | (holding[k - 1] & own)
+                        holding[0] &= ~own
+            cases, weight = bits[ids[0], word], runs.weights[run]
+            for k in range(most + 1):
+                if holding[k]:
+                    counts = out[test, stratum_of[max(runs.sizes[run] - k, 0)]]
+                    counts[0] += weight * popcount(holding[k])
+                    counts[1] += weight * popcount(holding[k] & covered)
+                    counts[2] += weight * popcount(holding[k] & cases)
+                    counts[3] += weight * popcount(holding[k] & covered & cases)

@@ -6,6 +6,7 @@ from rulekit.core.kernels import advantage, lean_kernel, popcount
 
 MIN_Z = 1.645  # a condition must raise confidence by more than chance would at the 5% level
 NEAR_DUPLICATE = 0.9  # Jaccard overlap
+CLEAR_Z = 5.0  # a rule that does this much better is no duplicate, however few rows it sheds
 # The columns of ``figures``: the rows covered, the three sums of evidence, and two flags.
 ROWS, SIZE, TOTAL, SQUARES, MAY_FOLD, MAY_STAND_FOR = range(6)
 _STRIDE = 16  # words between looks at whether a pair can still be alike
@@ -27,10 +28,13 @@ def find_alike(covered: np.ndarray, figures: np.ndarray, under: np.ndarray) -> N
             spare = size - NEAR_DUPLICATE * (size + theirs[ROWS]) / (1 + NEAR_DUPLICATE) + 1e-9
             if size - spare > theirs[ROWS]:
                 spare = -1.0
-            if spare < 0 and theirs[ROWS] >= size:
+            if theirs[ROWS] >= size:
                 wider = theirs[SIZE], theirs[TOTAL], theirs[SQUARES]
-                if advantage(figures[rule, SIZE], figures[rule, TOTAL], wider) < MIN_Z:
-                    spare = 0.0
+                z = advantage(figures[rule, SIZE], figures[rule, TOTAL], wider)
+                if z < MIN_Z:
+                    spare = max(spare, 0.0)
+                elif z > CLEAR_Z:
+                    continue
             outside, start = 0, 0
             while start < len(own) and outside <= spare:
                 for word in range(start, min(start + _STRIDE, len(own))):

@@ -6,132 +6,140 @@ antecedent within each such stratum. Strata of whole sizes would not do: there t
 up places that the consequent could have had.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaln, kl_div
+from scipy.special import betainc
 
 from rulekit.baskets.baskets import Baskets
+from rulekit.core.id_lists import slots_of
 from rulekit.core.kernels import frozen
-from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.core.threads import spans, thread_map
-from rulekit.interest._basket_size import swap_items, tally_strata
+from rulekit.interest._basket_size import Runs, tally_strata
+from rulekit.interest.ledger import Ledger
 from rulekit.rules.ruleset import RuleSet
 
 # A stratum for each size up to 32; then each is a tenth wider than the one before.
 _STRATA_STARTS = np.append(np.arange(32), np.rint(32 * 1.1 ** np.arange(48)))
-_RULES_A_TASK = 128
-_SWAPS_AN_ENTRY = 10
+_RULES_A_TASK = 1024
 
 
-@dataclass(frozen=True, eq=False)
-class SizeStrata:
-    """The four counts of each rule in each stratum, as arrays of rules x strata.
+class Hits(NamedTuple):
+    """The hits of rules, and the first three cumulants of those that basket size would give."""
 
-    >>> from rulekit import association_rules
-    >>> baskets = [["jam", "tea", "egg"]] * 5 + [["tea", "egg"]] * 5 + [["ham"]] * 10
-    >>> rules = association_rules(baskets, min_count=1, consequent="tea", max_length=1)
-    >>> rules = rules.rank("support")
-    >>> rules[1].texts(), rules[1].measure("lift").tolist()
-    (['IF jam THEN tea'], [2.0])
-    >>> from rulekit.baskets.baskets import as_baskets
-    >>> SizeStrata.of(rules[1], Partitions([as_baskets(baskets)])).adjusted_lift.tolist()
-    [1.0]
-    """
-
-    n_rows: np.ndarray
-    n_antecedent: np.ndarray
-    n_consequent: np.ndarray
-    n_both: np.ndarray
-
-    @classmethod
-    def of(cls, rules: RuleSet, baskets: Partitions) -> "SizeStrata":
-        counts = baskets.map(_tally, rules).sum().astype(np.float64)
-        # A stratum with next to no other baskets to compare with joins the next. Those baskets are
-        # larger, so the error is on the side of caution.
-        for stratum in range(counts.shape[1] - 1):
-            rows, covered = counts[:, stratum, 0], counts[:, stratum, 1]
-            lonely = rows - covered < covered / 10
-            counts[lonely, stratum + 1] += counts[lonely, stratum]
-            counts[lonely, stratum] = 0
-        return cls(*np.moveaxis(counts, 2, 0))
-
-    @property
-    def hits(self) -> np.ndarray:
-        return self.n_both.sum(axis=1)
-
-    @property
-    def expected(self) -> np.ndarray:
-        """The hits that basket size alone would give."""
-        return (self.n_antecedent * self.n_consequent / np.maximum(self.n_rows, 1)).sum(axis=1)
+    observed: np.ndarray
+    expected: np.ndarray
+    variance: np.ndarray
+    skew: np.ndarray
 
     @property
     def adjusted_lift(self) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return self.hits / self.expected
+            return self.observed / self.expected
 
     @property
-    def evidence(self) -> np.ndarray:
-        """Minus the logarithm of Chernoff's upper bound on the p-value."""
-        return np.where(self.hits > self.expected, kl_div(self.hits, self.expected), 0)
+    def excess(self) -> np.ndarray:
+        return self.observed - self.expected
 
-    def p_values(self, candidates: np.ndarray) -> np.ndarray:
-        """Test for more hits than expected, exactly wherever that could change a verdict."""
-        p_values = np.exp(-self.evidence)
-        in_doubt = (p_values > 1e-9) & (candidates | (p_values < 1e-3))
-        for rule in np.flatnonzero(in_doubt).tolist():
-            p_values[rule] = self.exact_p(rule)
-        return p_values
+    def p_values(self, direction: int = 1) -> np.ndarray:
+        """Give the chance of so many hits, or with -1 of so few.
 
-    def exact_p(self, rule: int) -> float:
-        """Add up the hypergeometric hits of all strata, and return the upper tail."""
-        strata = np.c_[self.n_rows[rule], self.n_antecedent[rule], self.n_consequent[rule]]
-        least, chances = 0, np.ones(1)
-        for n, covered, cases in strata[strata.all(axis=1)]:
-            hits = np.arange(max(0, covered + cases - n), min(covered, cases) + 1)
-            own = _choose(cases, hits) + _choose(n - cases, covered - hits) - _choose(n, covered)
-            likely = own > -100  # rarer outcomes cannot move a verdict
-            least += int(hits[likely][0])
-            chances = np.convolve(chances, np.exp(own[likely]))
-        return min(chances[max(int(self.n_both[rule].sum()) - least, 0) :].sum(), 1.0)
+        The hits are a sum of hypergeometric counts. A shifted binomial with the same cumulants
+        follows their tail closely, where a normal curve would be far too bold for rare items.
+        """
+        with np.errstate(all="ignore"):
+            rate = np.clip((1 - direction * self.skew / self.variance) / 2, 1e-6, 1 - 1e-6)
+            trials = self.variance / (rate * (1 - rate))
+            hits = trials * rate + direction * self.excess
+            tail = betainc(hits, np.maximum(trials - hits, 0) + 1, rate)
+        return np.where((self.variance > 1e-9) & (hits > 0), tail, 1.0)
 
 
-def _choose(n: float, k: np.ndarray | float) -> np.ndarray:
-    """The logarithm of a binomial coefficient."""
-    return -np.log1p(n) - betaln(n - k + 1, k + 1)
+@dataclass(frozen=True, eq=False)
+class SizedBaskets:
+    """Baskets in order of size, so that a stratum is counted a word at a time.
+
+    >>> from rulekit import as_baskets, association_rules
+    >>> baskets = as_baskets([["jam", "tea", "egg"]] * 5 + [["tea", "egg"]] * 5 + [["ham"]] * 10)
+    >>> rule = association_rules(baskets, min_count=1, antecedent="jam", consequent="tea")
+    >>> rule.measure("lift"), SizedBaskets.of(baskets).hits(rule).adjusted_lift
+    (array([2.]), array([1.]))
+    """
+
+    ledger: Ledger
+    order: np.ndarray
+    sizes: np.ndarray
+    labels: Collection[Any]  # the items that describe a basket and take up no place in it
+    runs: Runs
+
+    @classmethod
+    def of(
+        cls, baskets: Baskets, sizes: np.ndarray | None = None, labels: Collection[Any] = ()
+    ) -> "SizedBaskets":
+        sizes = baskets.rows.lengths if sizes is None else sizes
+        order = np.argsort(sizes, kind="stable")
+        ledger = Ledger.of_baskets(Baskets(baskets.rows.take(order), baskets.items))
+        return cls(ledger, order, sizes[order], labels, _runs(sizes[order], np.ones(len(sizes))))
+
+    def weighted(self, weights: np.ndarray) -> "SizedBaskets":
+        """Weigh the baskets, given in their first order. A weight of 0 leaves one out."""
+        return replace(self, runs=_runs(self.sizes, weights[self.order]))
+
+    def hits(self, rules: RuleSet, within: Ragged | None = None) -> Hits:
+        """Compare each rule with baskets of like size: all, or those that hold its ``within``."""
+        given = rules.consequents if within is None else rules.consequents.joined(within)
+        sides = given.padded(), rules.antecedents.padded()
+        half = max(1, *(side.shape[1] for side in sides))
+        tests = np.full((len(rules), 2, half), -1)
+        tests[:, 0, : sides[0].shape[1]], tests[:, 1, : sides[1].shape[1]] = sides
+        ids = used_ids(Ragged.concat([given, rules.antecedents]), len(rules.vocabulary))[0]
+        tests = slots_of(ids, len(rules.vocabulary) + 1)[tests.reshape(-1, 2 * half)]
+        items = [rules.vocabulary.entries[i] for i in ids.tolist()]
+        bits = frozen(self.ledger.bits(items))
+        fills = frozen([item not in self.labels for item in items], bool)
+        sizes = np.arange(self.sizes.max(initial=0) + 1)
+        stratum_of = frozen(np.searchsorted(_STRATA_STARTS, sizes, "right") - 1)
+
+        def tally(task: slice) -> np.ndarray:
+            counts = np.zeros((task.stop - task.start, stratum_of[-1] + 1, 4))
+            holding = np.empty(half + 1, np.uint64)
+            tally_strata(bits, fills, frozen(tests[task]), self.runs, stratum_of, holding, counts)
+            return _cumulants(_pooled(counts))
+
+        return Hits(
+            *np.hstack([np.zeros((4, 0)), *thread_map(tally, spans(len(rules), _RULES_A_TASK))])
+        )
 
 
-def _tally(baskets: Baskets, rules: RuleSet) -> np.ndarray:
-    sizes = baskets.rows.lengths
-    stratum_of = np.searchsorted(_STRATA_STARTS, np.arange(sizes.max(initial=0) + 1), "right") - 1
-    counts = np.zeros((len(rules), len(_STRATA_STARTS), 4), np.int64)
-    counts[:, :, 0] = np.bincount(stratum_of[sizes], minlength=len(_STRATA_STARTS))
-    ids, lists = used_ids(rules.antecedents.joined(rules.consequents), len(rules.vocabulary))
-    for rows, bits in rules.vocabulary.bitsets(baskets, ids):
+def _runs(sizes: np.ndarray, weights: np.ndarray) -> Runs:
+    rows = np.flatnonzero(weights)
+    rows = rows[np.lexsort((weights[rows], sizes[rows], rows >> 6))]
+    keys = np.column_stack([rows >> 6, sizes[rows], weights[rows]])
+    starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
+    masks = np.bitwise_or.reduceat(np.uint64(1) << (rows & 63).astype(np.uint64), starts)
+    first = rows[starts]
+    return Runs(*map(frozen, (first >> 6, masks, sizes[first], weights[first].astype(float))))
 
-        def tally(task: slice, rows: slice = rows, bits: np.ndarray = bits) -> None:
-            offsets = lists.offsets[task.start : task.stop + 1]
-            sized = frozen(sizes[rows]), frozen(stratum_of)
-            tally_strata(frozen(bits), frozen(offsets), frozen(lists.ids), *sized, counts[task])
 
-        thread_map(tally, spans(len(rules), _RULES_A_TASK))
+def _pooled(counts: np.ndarray) -> np.ndarray:
+    """Join a stratum with next to no other baskets to compare with to the next.
+
+    Those baskets are larger, so the error is on the side of caution.
+    """
+    for stratum in range(counts.shape[1] - 1):
+        rows, covered = counts[:, stratum, 0], counts[:, stratum, 1]
+        lonely = rows - covered < covered / 10
+        counts[lonely, stratum + 1] += counts[lonely, stratum]
+        counts[lonely, stratum] = 0
     return counts
 
 
-def shuffle_baskets(baskets: Baskets, random: np.random.Generator) -> Baskets:
-    """Deal the items out anew, keeping each basket's size and each item's count.
-
-    >>> from rulekit.baskets.baskets import as_baskets
-    >>> shuffled = shuffle_baskets(as_baskets([["a", "b"], ["c"]]), np.random.default_rng(0))
-    >>> shuffled.rows.lengths.tolist(), sorted(shuffled.rows.ids.tolist())
-    ([2, 1], [0, 1, 2])
-    """
-    offsets, owners, ids = (
-        frozen(baskets.rows.offsets),
-        baskets.rows.owners,
-        baskets.rows.ids.copy(),
-    )
-    for _ in range(_SWAPS_AN_ENTRY if len(ids) else 0):
-        swap_items(offsets, owners, ids, *random.integers(len(ids), size=(2, len(ids))))
-    return Baskets(Ragged(baskets.rows.offsets, ids), baskets.items)
+def _cumulants(counts: np.ndarray) -> np.ndarray:
+    n, covered, cases, hits = np.moveaxis(counts, 2, 0)
+    coverage, rate = (each / np.maximum(n, 1e-9) for each in (covered, cases))
+    variance = covered * (1 - coverage) * rate * (1 - rate) * n / np.maximum(n - 1, 1)
+    skew = variance * (1 - 2 * coverage) * (1 - 2 * rate)
+    return np.sum([hits, covered * rate, variance, skew], axis=2)

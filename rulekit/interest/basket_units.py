@@ -1,6 +1,6 @@
 """Independent units among baskets: those of one customer, and copies beyond what chance gives."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,17 @@ def basket_units_of(ids: np.ndarray, baskets: Ragged, name: Hashable = "group") 
     between = np.square(bought) @ (1 / sizes[pairs >> 32]) - common
     units = Units.of(numbers, intraclass(sizes, between, counts.sum() - common))
     return units.described(f"with the same {name}", [name], "basket")
+
+
+def find_customers(ids: Mapping[Hashable, np.ndarray], baskets: Ragged) -> Units | None:
+    """Of the IDs that repeat, use the one whose baskets are most alike, as a customer's are."""
+    found = [basket_units_of(own, baskets, name) for name, own in ids.items()]
+    found = [units for units in found if FEWEST_UNITS <= len(units) < len(baskets)]
+
+    def rho(units: Units) -> float:
+        return float((1 / units.weights.min() - 1) / (np.bincount(units.numbers).max() - 1))
+
+    return max(found, key=rho, default=None)
 
 
 def find_copies(baskets: Ragged) -> Units | None:

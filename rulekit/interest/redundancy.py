@@ -85,9 +85,15 @@ def _against_simpler(rules: RuleSet, evidence: Evidence) -> tuple[Sums, np.ndarr
 
 
 def _best_of_itemset(rules: RuleSet, positions: np.ndarray) -> np.ndarray:
-    """Point each rule at a more confident one made of the same items, or at -1."""
+    """Point each rule at a better one made of the same items, or at -1.
+
+    Of ``a AND b THEN z`` and its mirrors, the cause has the most extra cases, as the antecedents of
+    the others already hold part of the effect. A pair's two directions differ only in confidence,
+    or in the value of what they add.
+    """
     sizes, _, hits, _ = rules[positions].counts
-    positions = positions[np.lexsort((-hits, -hits / sizes))]
+    worth = rules.extras.get("extra_value", rules.counts.excess)[positions]
+    positions = positions[np.lexsort((-hits, -hits / sizes, -worth))]
     itemset = rules.antecedents.take(positions).joined(rules.consequents.take(positions)).groups()
     best = np.full(len(rules), -1)
     best[positions] = positions[firsts(itemset)][itemset]
@@ -115,6 +121,8 @@ def _strongest(
         order = crowd.order(measure)
         keep[order[:_LEADERS]] = True
         keep |= ranks_within(consequent, order) <= leaders
+    if "extra_value" in rules.extras:
+        keep[crowd.order("extra_value")[: MOST_RULES // 4]] = True
     if leaders:
         keep[frontier(crowd)] = True
     return positions[keep]

@@ -78,6 +78,28 @@ def find_reversals(
     return _describe(rules, broad, narrow)
 
 
+def find_value_reversals(rules: RuleSet, favourites: np.ndarray, leaders: int = 3) -> pd.DataFrame:
+    """Set the confirmed basket rules of highest lift against rules that add more value.
+
+    Money makes rules for different items comparable, so the broad rule may be for another item.
+    It is a dear or a common one. ``break_even`` is then NaN.
+    """
+    lift, extra, solid = rules.measure("lift"), rules.extras["extra_value"], is_confirmed(rules)
+    by_lift, by_extra = (order[solid[order]] for order in map(rules.order, ("lift", "extra_value")))
+    by_extra = by_extra[np.argsort(~np.isin(by_extra, favourites), kind="stable")]
+    pairs: dict[int, int] = {}
+    for leader in by_lift[:leaders].tolist():
+        beats = (lift[by_extra] < lift[leader]) & (extra[by_extra] > max(extra[leader], 0))
+        if wider := [rule for rule in by_extra[beats].tolist() if rule not in pairs]:
+            pairs[wider[0]] = leader
+    broad, narrow = np.array(list(pairs.items()), np.int64).reshape(-1, 2).T
+    with np.errstate(all="ignore"):
+        frame = _describe(rules, broad, narrow)
+    frame["narrow_consequent"] = rules[narrow].to_frame()["consequent"]
+    is_alike = frame["consequent"] == frame["narrow_consequent"]
+    return frame.assign(break_even=frame["break_even"].where(is_alike))
+
+
 def _describe(rules: RuleSet, broad: np.ndarray, narrow: np.ndarray) -> pd.DataFrame:
     sides = {"broad": rules[broad].to_frame(), "narrow": rules[narrow].to_frame()}
     figures = [name for name in (*FIGURES, "verdict") if name in sides["broad"]]

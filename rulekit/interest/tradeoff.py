@@ -15,7 +15,7 @@ from rulekit.rules.ruleset import RuleSet
 # What frames show of a rule, as far as its kind has them.
 FIGURES = (
     *("antecedent", "n_antecedent", "n_both", "support", "confidence", "mean", "lift"),
-    *("extra_cases", "excess", "benefit", "extra_benefit", "profit"),
+    *("extra_cases", "excess", "benefit", "extra_benefit", "profit", "item_value", "extra_value"),
 )
 
 

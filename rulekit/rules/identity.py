@@ -62,4 +62,6 @@ def _shared_vocabulary(one: Vocabulary, other: Vocabulary) -> tuple[Any, np.ndar
     entries: list[Any] = [*one.entries, *other.entries]
     numbers: dict[Any, int] = {}
     ids = np.array([numbers.setdefault(meaning(entry), len(numbers)) for entry in entries], int)
-    return type(one)([entries[i] for i in firsts(ids)]), ids[: len(one)], ids[len(one) :]
+    owner = other if getattr(other, "tags", None) else one
+    shared = replace(owner, entries=[entries[i] for i in firsts(ids)])
+    return shared, ids[: len(one)], ids[len(one) :]

@@ -1,7 +1,7 @@
 """What the ids in an itemset or a rule stand for, and which rows each holds for."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from rulekit.baskets.baskets import Baskets, as_baskets
 from rulekit.baskets.items import plain_spelling
+from rulekit.baskets.tags import Tags
 from rulekit.core._lists import set_bits
 from rulekit.core.frames import as_frame, column_of
 from rulekit.core.kernels import frozen
@@ -80,6 +81,7 @@ class Items:
     """
 
     entries: Sequence[Any]
+    tags: Tags = field(default_factory=Tags)  # how baskets come by the entries that are no items
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -89,7 +91,7 @@ class Items:
 
     def prepare(self, data: Any) -> Baskets:
         """Return ``data`` in the form that :meth:`bitsets` takes."""
-        return as_baskets(data)
+        return self.tags.add_to(as_baskets(data))
 
     def slots(self, baskets: Baskets, ids: Iterable[int]) -> np.ndarray:
         """For each of the baskets' items, give its position in ``ids``, or -1."""

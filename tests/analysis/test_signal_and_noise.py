@@ -145,9 +145,10 @@ def test_a_named_item_is_the_only_consequent():
     assert analysis.shortlist.texts() == ["IF salsa THEN chips"]
 
 
-def test_dense_baskets_get_a_threshold_that_keeps_the_search_small():
+def test_dense_baskets_keep_the_search_small():
     baskets = np.random.default_rng(0).random((600, 60)) < 0.97
-    assert rk.analyze(baskets).method.thresholds.max_length < 4
+    found = rk.analyze(baskets)
+    assert found.method.n_found < 10_000 and not len(found.shortlist)
 
 
 def test_rules_without_their_data_are_ranked_but_not_confirmed():

@@ -1,0 +1,146 @@
+"""The search for the best basket rules, by branch and bound."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulekit.analysis.settings import Settings
+from rulekit.baskets.baskets import Baskets
+from rulekit.baskets.tags import Tags
+from rulekit.core.ragged import Ragged, firsts
+from rulekit.interest.redundancy import MOST_RULES
+from rulekit.interest.validation import fewest_hits
+from rulekit.mining.association import association_rules
+from rulekit.report.findings import Thresholds
+from rulekit.rules.identity import rule_numbers
+from rulekit.rules.ruleset import RuleSet
+from rulekit.table.vocabulary import Items
+
+_SIDES, _COUNTS = (
+    ("antecedents", "consequents"),
+    ("n_antecedent", "n_consequent", "n_both", "source"),
+)
+_USUAL_LENGTH = 4
+_LEADING_ITEMS = 5  # these are searched more deeply, for the narrow rules that reversals feature
+
+
+@dataclass(frozen=True, eq=False)
+class BasketSearch:
+    """Finds the rules with the most extra cases, and some of high lift to set against them.
+
+    Each length, level of the hierarchy and band of prices has a search of its own. Otherwise the
+    chance extensions of one strong rule, or the rules for cheap staples, would take every place.
+    """
+
+    baskets: Baskets  # with their tags
+    tags: Tags
+    antecedents: list[Any]  # the items that each side may hold
+    consequents: list[Any]
+    values: dict[Any, float] | None  # of each item, in a basket that holds it
+    settings: Settings
+
+    def run(self) -> tuple[RuleSet, Thresholds]:
+        settings, is_chosen = self.settings, self.settings.positive is not None
+        n_items, sizes = len(self.baskets.items), self.baskets.rows.lengths
+        longest = settings.max_length or _USUAL_LENGTH
+        sides = [(self.antecedents, self.consequents)] if is_chosen else list(self._sides())
+        # This one also pairs a product with a category; with its own, it takes two places.
+        spare = 2 * sum(map(len, self.tags.ancestors.values()))
+        found = [self._best(self.antecedents, self.consequents, 2 * MOST_RULES + spare)]
+        found += [
+            # Each further item must earn its place, so fewer of the long rules are worth a test.
+            self._best(
+                *side, 2 * MOST_RULES // len(sides) >> length, min_length=length, max_length=length
+            )
+            for side in sides
+            for length in range(1 + (len(sides) == 1), min(longest + 1, sizes.max(initial=0)))
+        ]
+        if not is_chosen:
+            leading = self._leading_items(self._joined(found[:1]))
+            found.append(
+                self._best(self.antecedents, leading, MOST_RULES, max_length=min(longest, 2))
+            )
+        least = int(fewest_hits(sizes.sum() / max(len(sizes), 1) / n_items, 2 * np.log(n_items)))
+        found.append(
+            self._best(self.antecedents, self.consequents, MOST_RULES // 4, 2 * least, by="lift")
+        )
+        counts = {str(self.consequents[0]) if is_chosen else "any item": self._least}
+        thresholds = Thresholds(counts, longest, settings.min_support, settings.min_confidence)
+        return self._joined(found), thresholds
+
+    @property
+    def _least(self) -> int:
+        # Rounded down, as the threshold is enforced later, on all baskets.
+        share = self.settings.min_support
+        return 2 if share is None else max(int(share * len(self.baskets)), 1)
+
+    def _sides(self) -> Iterator[tuple[list[Any], list[Any]]]:
+        """Pair the items of each level with those of that level in each band of prices."""
+        heights: dict[Any, int] = defaultdict(int)
+        for line in self.tags.ancestors.values():
+            for height, name in enumerate(line, 1):
+                heights[name] = max(heights[name], height)
+        bands = np.zeros(len(self.consequents))
+        if self.values is not None:
+            values = np.maximum([self.values[item] for item in self.consequents], 1e-9)
+            bands = np.clip(np.log2(values / np.median(values)) // 2, -1, 3)
+        groups, is_sold = defaultdict(list), set(self.consequents)
+        for item, band in zip(self.consequents, bands.tolist(), strict=True):
+            groups[heights[item], band].append(item)
+        for (height, _), own in groups.items():
+            yield [x for x in self.antecedents if heights[x] == height or x not in is_sold], own
+
+    def _best(
+        self, left: list[Any], right: list[Any], k: int, least: int = 0, **options: Any
+    ) -> RuleSet:
+        n_items = len(self.baskets.items)
+        return association_rules(
+            self.baskets,
+            min_count=max(least, self._least),
+            min_confidence=self.settings.min_confidence,
+            min_lift=1,
+            antecedent=left if len(left) < n_items else None,
+            consequent=right if len(right) < n_items else None,
+            top_k=max(k, 1),
+            productive=True,
+            **{"max_length": 1, **options},
+        )
+
+    def _leading_items(self, rules: RuleSet) -> list[Any]:
+        order = rules.order("extra_cases" if self.values is None else "extra_value")
+        ids = list(dict.fromkeys(rules.consequents.ids[order].tolist()))[:_LEADING_ITEMS]
+        return [rules.vocabulary.entries[i] for i in ids] or self.consequents
+
+    def _joined(self, found: list[RuleSet]) -> RuleSet:
+        """Put together rules that share the baskets' ids, each rule once."""
+        sides = (Ragged.concat(getattr(own, name) for own in found) for name in _SIDES)
+        counts = (np.concatenate([getattr(own, name) for own in found]) for name in _COUNTS)
+        rules = replace(
+            found[0],
+            vocabulary=Items(self.baskets.items, self.tags),
+            **dict(zip((*_SIDES, *_COUNTS), (*sides, *counts), strict=True)),
+        )
+        rules = rules[firsts(rule_numbers(rules.antecedents, rules.consequents))]
+        rules = rules[rules.measure("lift") > 1]
+        if self.tags.ancestors:
+            rules = rules[~self._has_own_category(rules)]
+        return with_values(rules, self.values)
+
+    def _has_own_category(self, rules: RuleSet) -> np.ndarray:
+        items, itemsets = rules.vocabulary.entries, rules.antecedents.joined(rules.consequents)
+        names = ({items[i] for i in ids} for ids in itemsets.tolist())
+        return np.array(
+            [any(own.intersection(self.tags.above(item)) for item in own) for own in names], bool
+        )
+
+
+def with_values(rules: RuleSet, values: dict[Any, float] | None) -> RuleSet:
+    """Add what each rule's consequent is usually worth, and what its extra cases are worth."""
+    if values is None:
+        return rules
+    items = rules.vocabulary.entries
+    each = np.array([values[items[i]] for i in rules.consequents.ids.tolist()], float)
+    return rules.with_extras(item_value=each, extra_value=each * rules.measure("extra_cases"))
