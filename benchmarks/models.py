@@ -20,6 +20,16 @@ MANY_CLASSES = {
 }
 
 
+def _rarer_class(load, folder):
+    X, y = load(folder)
+    return X, y == y.value_counts().index[-1]
+
+
+# These helped to choose the scorecard's defaults too, as few of the other tables are small.
+_SMALL = "breast-cancer diabetes ionosphere vote wdbc cells OJ College ad_data biopsy parabolic"
+SMALL = {name: partial(_rarer_class, (TUNING | CONFIRMING)[name]) for name in _SMALL.split()}
+
+
 def scores_of(kind, X, y, unseen):
     return kind().fit(X, y).predict_proba(unseen)[:, 1]
 
@@ -105,8 +115,10 @@ if __name__ == "__main__":
     parts = {
         "ranking-tuning": partial(rankings, TWO_CLASS_TUNING),
         "ranking-confirming": partial(rankings, TWO_CLASS_CONFIRMING),
+        "ranking-small": partial(rankings, SMALL),
         "jrip-tuning": partial(against_jrip, TWO_CLASS_TUNING),
         "jrip-confirming": partial(against_jrip, TWO_CLASS_CONFIRMING),
+        "jrip-small": partial(against_jrip, SMALL),
         "jrip-many-classes": partial(against_jrip, MANY_CLASSES),
         "noise": noise,
         "speed": speed,

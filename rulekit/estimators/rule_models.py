@@ -268,10 +268,10 @@ class Scorecard(_RuleClassifier[PointsTable]):
     >>> print(model.to_text())
     Scorecard for class = yes: a total of 0 is an even chance; +10 doubles the odds
     points  rows  rule
-       -78   200  base
-      +152    80  debt >= 500 AND home = r
+       -69   200  base
+      +133    80  debt >= 500 AND home = r
     >>> model.decision_function(X[2:4]).tolist()
-    [-78, 74]
+    [-69, 64]
     """
 
     def __sklearn_tags__(self) -> Any:

@@ -113,7 +113,11 @@ class DecisionList(RuleModel):
     def to_text(self) -> str:
         name, labels = self.target.name, self._labels
         tests = [f"IF {text} THEN " for text in self._antecedents]
-        steps = [f"{'ELSE ' * (i > 0)}{test}" for i, test in enumerate([*tests, ""])]
+        steps = [
+            *tests[:1],
+            *(f"ELSE {test}" for test in tests[1:]),
+            "ELSE " if tests else "ALWAYS ",
+        ]
         # With two classes, a column that always follows the same one is easier to compare.
         two = len(self.classes_) == 2
         followed = int(self.sizes @ self.probabilities[:, -1] <= self.sizes.sum() / 2)

@@ -29,7 +29,7 @@ _LEAST_RIDGE = 0.01  # keeps log-odds finite where the classes can be told apart
 class Candidate:
     conditions: tuple[Condition, ...]
     covered: np.ndarray  # by row
-    price: float
+    price: float  # in nats, as this model charges it
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,15 @@ class Stepwise(ABC, Generic[AnyTrial]):
         self.table, self.n_classes, self.penalty = table, n_classes, penalty
         self.y = table.y.astype(np.intp)
         self.weights = table.weights if len(table.weights) else np.ones(len(table))
-        self._rate = penalty * _PRICE_SHARE
-        self._beam = Beam(table.columns, table.codes, table.prices * self._rate, max_length)
+        self._rates = penalty * self.price_shares()
+        self._beam = Beam(table.columns, table.codes, table.prices * self._rates, max_length)
+
+    def price_shares(self) -> np.ndarray:
+        """Return the share of its full price that a condition on each column pays.
+
+        The discount is bounded, or the junk that it lets in would grow with the table's width.
+        """
+        return np.maximum(_PRICE_SHARE, 1 - _NOISE_MARGIN / self.table.prices)
 
     @abstractmethod
     def fit(self, rules: list[Candidate]) -> AnyTrial:
@@ -96,7 +103,7 @@ class Stepwise(ABC, Generic[AnyTrial]):
 
     def _better(self, old: AnyTrial, new: AnyTrial) -> AnyTrial:
         dearer = sum(rule.price for rule in new.rules) - sum(rule.price for rule in old.rules)
-        return new if new.quality - old.quality > self._rate * dearer + _TIE else old
+        return new if new.quality - old.quality > dearer + _TIE else old
 
     def _grown(self, fit: AnyTrial, max_rules: int) -> AnyTrial:
         while len(fit.rules) < max_rules:
@@ -127,8 +134,9 @@ class Stepwise(ABC, Generic[AnyTrial]):
         return [self._candidate(conditions) for conditions in dict(found)]
 
     def _candidate(self, conditions: tuple[Condition, ...]) -> Candidate:
-        price = sum(map(self.table.price, conditions))
-        return Candidate(conditions, rows_meeting(self.table, conditions), price)
+        table = self.table
+        price = sum(table.price(c) * self._rates[table.positions[c.name]] for c in conditions)
+        return Candidate(conditions, rows_meeting(table, conditions), price)
 
     def _stands_out(self, rule: Candidate, empty: Trial) -> bool:
         """Apply the G-test, corrected for the number of rules that are as simple."""
@@ -136,7 +144,8 @@ class Stepwise(ABC, Generic[AnyTrial]):
         counts = np.vstack([inside, np.maximum(empty.counts - inside, 0), empty.counts])
         fits = xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
         p_value = chdtrc(self.n_classes - 1, 2 * (fits[0] + fits[1] - fits[2]))
-        return bool(p_value <= math.exp(-self.penalty * (rule.price + _NOISE_MARGIN)))
+        needed = sum(map(self.table.price, rule.conditions)) + _NOISE_MARGIN
+        return bool(p_value <= math.exp(-self.penalty * needed))
 
 
 class ListSearch(Stepwise[Trial]):
@@ -157,7 +166,7 @@ class ListSearch(Stepwise[Trial]):
         taken = self.taken(fit, candidates)
         losses = self._quality(fit.counts) - self._quality(fit.counts - taken)
         gains = self._quality(taken[:, ::-1].cumsum(axis=1)) - losses[:, ::-1].cumsum(axis=1)
-        gains -= self._rate * np.array([[rule.price] for rule in candidates])
+        gains -= np.array([[rule.price] for rule in candidates])
         best, above_default = divmod(_first_best(gains), gains.shape[1])
         place = len(fit.rules) - above_default
         return [*fit.rules[:place], candidates[best], *fit.rules[place:]]
@@ -186,7 +195,24 @@ class PointsSearch(Stepwise[Regression]):
     and leaves large ones alone. A ridge would rather split a large one among near copies of a rule.
     """
 
-    smoothing = 4.0  # the ridge that the prior amounts to near zero; it has 3 degrees of freedom
+    smoothing = 8.0  # the ridge that the prior amounts to near zero; it has 7 degrees of freedom
+
+    def price_shares(self) -> np.ndarray:
+        """Halve the price in columns that predict the class on their own.
+
+        Many small effects add up to a better ranking, and these columns are where they are likely.
+        """
+        table, shares = self.table, super().price_shares()
+        rate = np.average(self.y, weights=self.weights)
+        singles = Beam(table.columns, table.codes, table.prices, 1, len(shares)).search(
+            self.weights * (self.y - rate),
+            self.weights * rate * (1 - rate),
+            min_weight=0,
+            smoothing=1,
+            both_signs=True,
+        )
+        shares[[table.positions[rule.conditions[0].name] for rule in singles]] = _PRICE_SHARE / 2
+        return shares
 
     def fit(self, rules: list[Candidate]) -> Regression:
         groups, design = self._patterns(rules)
@@ -222,7 +248,7 @@ class PointsSearch(Stepwise[Regression]):
         shared = (sizes * p * (1 - p)) @ fit.design
         explained = (shared * np.linalg.solve(fit.information, shared.T).T).sum(axis=1)
         variances = shared[:, 0] - explained + self.smoothing * self.penalty + _LEAST_RIDGE
-        prices = self._rate * np.array([rule.price for rule in candidates])
+        prices = np.array([rule.price for rule in candidates])
         # A rule that is a sum of the present ones, such as the opposite of one, says nothing new.
         shares = (sizes / fit.counts.sum(axis=1)).T
         nearest = fit.design @ np.linalg.lstsq(fit.design, np.rint(shares))[0]

@@ -13,10 +13,10 @@ def total_points(covered, points, base):
     return [base + sum(p for p, holds in zip(points, row, strict=True) if holds) for row in covered]
 
 
-def best_insertion(search, rules, candidates, rate):
+def best_insertion(search, rules, candidates):
     """Fit the list afresh with every candidate in every place; return the highest worth."""
     return max(
-        search.fit([*rules[:place], candidate, *rules[place:]]).quality - rate * candidate.price
+        search.fit([*rules[:place], candidate, *rules[place:]]).quality - candidate.price
         for candidate in candidates
         for place in range(len(rules) + 1)
     )
@@ -31,7 +31,7 @@ def most_probable_log_odds(covered, cases):
 
     def loss(log_odds):
         chances = stats.logistic.cdf(log_odds[0] + covered @ log_odds[1:])
-        prior = stats.t.logpdf(log_odds[1:], df=3, scale=3**-0.5).sum()
+        prior = stats.t.logpdf(log_odds[1:], df=7, scale=7**-0.5).sum()
         return -stats.bernoulli.logpmf(cases, chances).sum() - prior
 
     return optimize.minimize(loss, np.zeros(1 + covered.shape[1])).x

@@ -36,10 +36,13 @@ def test_a_scorecard_finds_the_planted_rules_and_their_odds():
     X, y = customers(8000)
     model = rk.Scorecard().fit(X, y)
     reasons = model.rules_.to_frame()["antecedent"].tolist()
-    assert reasons[0] == "age < 40 AND plan = basic"
-    assert reasons[1:] in (["calls >= 4"], ["calls < 4"])
+    log_odds = dict(zip(reasons, model.points_ * np.log(2) / 10, strict=True))
     assert model.points_.dtype.kind == "i"
-    assert abs(model.points_) * np.log(2) / 10 == pytest.approx([3, 2], abs=0.3)
+    assert log_odds.pop("age < 40 AND plan = basic") == pytest.approx(3, abs=0.3)
+    assert log_odds.pop("calls < 4") == pytest.approx(-2, abs=0.3)
+    # What else helps to predict these rows is slight, and is not about the unrelated columns.
+    assert sum(map(abs, log_odds.values())) < 0.5
+    assert not any("town" in reason or "luck" in reason for reason in reasons)
 
 
 def test_points_are_the_rounded_coefficients_of_scikit_learn_s_regression():
@@ -97,8 +100,8 @@ def test_a_new_rule_takes_the_place_that_trying_every_place_gives():
         candidates = search._candidates(fit)
         longer = search.fit(search.extend(fit, candidates))
         (added,) = set(longer.rules) - set(fit.rules)
-        best = naive.best_insertion(search, fit.rules, candidates, 0.2)
-        assert longer.quality - 0.2 * added.price == pytest.approx(best)
+        best = naive.best_insertion(search, fit.rules, candidates)
+        assert longer.quality - added.price == pytest.approx(best)
         fit = longer
 
 
