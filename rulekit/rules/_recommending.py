@@ -52,40 +52,40 @@ def fit_weights(
 @lean_kernel
 def best_items(
     carts: tuple[np.ndarray, np.ndarray],
-    starts: np.ndarray,
-    rules: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    rest: tuple[np.ndarray, np.ndarray],
+    antecedents: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    offers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     work: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:
     """Write to each row of ``out``, which starts as -1, the reasons for a cart's best items.
 
-    ``rules`` are consequents, weights, strengths and places in the order of strength. Those from
-    ``starts[i]`` on need item ``i`` and the ``rest`` of their antecedents. An item scores the
-    weights of all its matching rules and the strength of the first of them, which is its reason.
+    ``antecedents`` are two ragged lists: those filed under each item, and the rest of each one's
+    items. ``offers`` are a ragged list of each antecedent's offers, their items and weights in that
+    order, and their strengths by number. An item scores the weights of all its matching offers and
+    the strength of the one with the lowest number, which is its reason.
     """
     offsets, ids = carts
-    consequents, weights, strengths, places = rules
-    rest_offsets, rest_ids = rest
+    filed_offsets, filed, rest_offsets, rest = antecedents
+    starts, numbers, items, weights, strengths = offers
     held, sums, reasons, reached, top = work
-    none, n = len(places), out.shape[1]
+    none, n = len(strengths), out.shape[1]
     for cart in range(len(offsets) - 1):
         for item in ids[offsets[cart] : offsets[cart + 1]]:
             held[item] = cart
         n_reached = 0
         for item in ids[offsets[cart] : offsets[cart + 1]]:
-            for rule in range(starts[item], starts[item + 1]):
-                if len(rest_ids):
-                    at, end = rest_offsets[rule], rest_offsets[rule + 1]
-                    while at < end and held[rest_ids[at]] == cart:
-                        at += 1
-                    if at < end:
-                        continue
-                offered = np.uint32(consequents[np.uint64(rule)])
-                reached[np.uint64(n_reached)] = offered
-                n_reached += reasons[offered] == none
-                reasons[offered] = min(reasons[offered], places[np.uint64(rule)])
-                sums[offered] += weights[np.uint64(rule)]
+            for side in filed[filed_offsets[item] : filed_offsets[item + 1]]:
+                at, end = rest_offsets[np.uint32(side)], rest_offsets[np.uint32(side + 1)]
+                while at < end and held[np.uint32(rest[np.uint64(at)])] == cart:
+                    at += 1
+                if at < end:
+                    continue
+                for offer in range(starts[side], starts[side + 1]):
+                    offered = np.uint32(items[np.uint64(offer)])
+                    reached[np.uint64(n_reached)] = offered
+                    n_reached += reasons[offered] == none
+                    reasons[offered] = min(reasons[offered], numbers[np.uint64(offer)])
+                    sums[offered] += weights[np.uint64(offer)]
         n_kept, bar = 0, -np.inf
         for item in reached[:n_reached]:
             offered = np.uint32(item)

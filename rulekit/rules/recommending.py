@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from rulekit.baskets.items import rewrite
 from rulekit.core.errors import RulekitError, check_whole
-from rulekit.core.id_lists import id_counts, transposed
+from rulekit.core.id_lists import id_counts, list_numbers, transposed
 from rulekit.core.kernels import frozen
 from rulekit.core.partitions import Partitions
-from rulekit.core.ragged import Ragged, used_ids
+from rulekit.core.ragged import Ragged, firsts, used_ids
 from rulekit.core.threads import spans, thread_map
 from rulekit.rules._recommending import best_items, fit_weights
 from rulekit.rules.base import BaseRules
@@ -56,17 +56,13 @@ def recommend(rules: BaseRules, carts: Any, n: int, by: MeasureLike | None) -> p
 
 @dataclass(frozen=True, eq=False)
 class _Recommender:
-    """Offers, each of one item by one rule, numbered from the strongest and filed by an item."""
+    """Offers, each of one item by one rule, numbered from the strongest."""
 
     vocabulary: Items
     rules: np.ndarray  # of each offer
     items: np.ndarray
-    strengths: np.ndarray
-    filed: Ragged  # for each item, the offers whose antecedent has no rarer one
-    # These follow the order of ``filed.ids``.
-    offered: np.ndarray
-    weights: np.ndarray
-    rest: Ragged  # of the antecedent
+    antecedents: tuple[np.ndarray, ...]  # these two are as ``best_items`` takes them
+    offers: tuple[np.ndarray, ...]
 
     @classmethod
     def of(cls, rules: BaseRules, by: MeasureLike | None) -> "_Recommender":
@@ -83,19 +79,28 @@ class _Recommender:
             order = rules.order(by)
             order = order[~np.isnan(rules.measure(by)[order].astype(float))]
         order = order[(rules.antecedents.lengths[order] > 0) & (rules.n_both[order] > 0)]
-        offers = rules.consequents.take(order)
-        offering = order[offers.owners]
-        keys, rest = _split_rarest(rules.antecedents, n_items)
-        filed = transposed(Ragged.singles(keys[offering]), n_items)
+        consequents = rules.consequents.take(order)
+        offering, items = order[consequents.owners], consequents.ids
+        needed = _can_be_reasons(rules.antecedents.take(offering), items, n_items)
+        offering, items = offering[needed], items[needed]
+
+        # A cart looks at each distinct antecedent once, and only if it holds its rarest item.
+        sides = rules.antecedents.take(offering)
+        numbers = list_numbers(sides)
+        keys, rest = _split_rarest(sides.take(firsts(numbers)), n_items)
+        filed = transposed(Ragged.singles(keys), n_items)
+        runs = transposed(Ragged.singles(numbers), len(keys))
+        antecedents = filed.offsets, filed.ids, rest.offsets, rest.ids
+        scores = (
+            weights[offering[runs.ids]].astype(np.float32),
+            strengths[offering].astype(np.float32),
+        )
+        offers = runs.offsets, runs.ids, items[runs.ids], *scores
         return cls(
             rules.vocabulary,
             offering,
-            offers.ids,
-            frozen(strengths[offering], np.float32),
-            filed,
-            frozen(offers.ids[filed.ids], np.int32),
-            frozen(weights[offering[filed.ids]], np.float32),
-            rest.take(offering[filed.ids]),
+            items,
+            *(tuple(map(frozen, t)) for t in (antecedents, offers)),
         )
 
     def reasons(self, data: Any, n: int) -> np.ndarray:
@@ -104,8 +109,6 @@ class _Recommender:
         carts = Ragged(baskets.rows.offsets.copy(), baskets.rows.ids.copy())
         carts = rewrite(carts, self.vocabulary.slots(baskets, range(n_items)), n_items)
         out = np.full((len(carts), n), -1, np.int32)
-        offers = self.offered, self.weights, self.strengths, frozen(self.filed.ids)
-        rest = frozen(self.rest.offsets), frozen(self.rest.ids)
 
         def score(task: slice) -> None:
             some = frozen(carts.offsets[task.start : task.stop + 1]), frozen(carts.ids)
@@ -116,7 +119,7 @@ class _Recommender:
                 np.empty(n_items + 1, np.int32),
                 np.empty(n, np.float32),
             )
-            best_items(some, frozen(self.filed.offsets), offers, rest, work, out[task])
+            best_items(some, self.antecedents, self.offers, work, out[task])
 
         thread_map(score, spans(len(carts), _CARTS_A_TASK))
         return out
@@ -126,14 +129,24 @@ class _Recommender:
 _RECOMMENDERS: WeakKeyDictionary[BaseRules, _Recommender] = WeakKeyDictionary()
 
 
+def _can_be_reasons(sides: Ragged, items: np.ndarray, n_items: int) -> np.ndarray:
+    """Rule out each longer offer that comes after an offer of its item by just one of its own."""
+    owners = sides.owners
+    is_single = (sides.lengths == 1)[owners]
+    needed = np.ones(len(sides), bool)
+    if not is_single.all():
+        numbers, pairs = pd.factorize(sides.ids.astype(np.int64) * n_items + items[owners])
+        first_single = np.full(len(pairs), len(sides))
+        np.minimum.at(first_single, numbers[is_single], owners[is_single])
+        needed[owners[~is_single & (first_single[numbers] < owners)]] = False
+    return needed
+
+
 def _split_rarest(sides: Ragged, n_items: int) -> tuple[np.ndarray, Ragged]:
     """Return the item of each side that the fewest sides hold, and the rest of the side."""
-    filled = sides.lengths > 0
     rarity = id_counts(sides, n_items)[sides.ids] * n_items + sides.ids
-    keys = np.zeros(len(sides), np.int32)
-    keys[filled] = np.minimum.reduceat(rarity, sides.offsets[:-1][filled]) % max(n_items, 1)
-    others = sides.ids[sides.ids != keys[sides.owners]]
-    return keys, Ragged.from_lengths(sides.lengths - filled, others)
+    keys = np.minimum.reduceat(rarity, sides.offsets[:-1]) % max(n_items, 1)
+    return keys, Ragged.from_lengths(sides.lengths - 1, sides.ids[sides.ids != keys[sides.owners]])
 
 
 def _pair_weights(rules: BaseRules, ridge: float) -> np.ndarray:
