@@ -105,14 +105,16 @@ def _category_choices(condition: Condition, column: CategoricalColumn, engine: E
         labels = LABELS[column.name.part]
         numbers = [labels.index(label) + 1 for label in listed]
         options = [str(n % 7 if column.name.part == "weekday" else n) for n in numbers]
-    elif str in kinds or (bool in kinds and engine.notation(column)):
+    elif (str in kinds and not column.strays) or (bool in kinds and engine.notation(column)):
         value, options = _as_text(column, [*listed, *blanks], bool in kinds, engine)
     elif bool in kinds:
         value, options = engine.name(column.name), list(map(engine.literal, listed))
     else:
         value = engine.numbers(column)
         nan = _nan_test(value, storage, engine)
-        options = _numbers([*listed, *as_sentinels(blanks, dates=False)], storage, engine)
+        spelt = [raw for raw in listed if isinstance(raw, str)]
+        numbers = [raw for raw in listed if raw not in spelt]
+        options = _numbers([*numbers, *as_sentinels([*spelt, *blanks], False)], storage, engine)
     choices = [engine.one_of(value, options, negated)] if options else []
     if negated:
         tests = choices or [f"{value} IS NOT NULL"]

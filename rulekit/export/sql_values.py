@@ -1,6 +1,7 @@
 """Names, literals and numbers in SQL, written so that each engine reads what rulekit meant."""
 
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -144,13 +145,15 @@ class Engine:
         """Return how a column's values may be written in the database, or None if it is typed."""
         storage, plainly = storage_of(column), Notation.plain(getattr(column, "dates", False))
         written = getattr(column, "notation", None) or getattr(column, "source_notation", None)
-        written = replace(written or plainly, blanks=())
+        written = replace(written or plainly, blanks=(), strays=False)
         if storage.whole and not written.dropped:
             written = replace(written, decimal=".")
         if self.stored == "typed" or not (self.stored or storage.as_text or written != plainly):
             return None
         if not self.is_run:
             self.refuse(column.name, "was read from text", TYPED)
+        if written.wide and written.date_format:
+            self.refuse(column.name, "has dates in full-width digits", TYPED)
         return written
 
     def ask_form(self, name: Hashable, what: str) -> None:
@@ -182,7 +185,8 @@ class Engine:
             return digits
         if "." in notation.dropped:
             self.ask_form(name, "points between thousands")
-        swaps = [(mark, "") for mark in (*notation.dropped, *storage.padding.replace(" ", ""))]
+        swaps = [(sign, unicodedata.normalize("NFKC", sign)) for sign in notation.wide]
+        swaps += [(mark, "") for mark in (*notation.dropped, *storage.padding.replace(" ", ""))]
         swaps += [(notation.decimal, "."), *((mark, "-") for mark in notation.negative)]
         if any(old != new for old, new in swaps):
             digits = self.replaced(self.to_text(digits), swaps)
@@ -224,10 +228,12 @@ TYPED = "If the database holds it converted, say so with stored='typed' (--store
 def storage_of(column: Column) -> Storage:
     """Return a column's storage, with the words for missing that it knows of itself."""
     if isinstance(column, CategoricalColumn):
-        return column.storage | missing_words(column.blanks)
+        return column.storage | missing_words(column.blanks, column.strays)
     if column.notation is None:
         return column.storage
-    return column.storage | missing_words([*BLANKS, *column.notation.blanks])
+    return column.storage | missing_words(
+        [*BLANKS, *column.notation.blanks], column.notation.strays
+    )
 
 
 def _checked(text: str) -> str:

@@ -86,7 +86,8 @@ def association_rules(
         The least ratio of the confidence to the consequent's share of all rows.
     antecedent, consequent : item or list of items, optional
         Draw this side only from these. For a table, each is a column's name, a condition as it is
-        printed, or ``{column: value}``.
+        printed, or ``{column: value}``. If the consequent is one column of classes, the rows that
+        have no class are left out.
     antecedent_has, consequent_has : item or list of items, optional
         This side must hold each of these.
     antecedent_lacks, consequent_lacks : item or list of items, optional
@@ -168,9 +169,9 @@ def association_rules(
         if top_k > budget.max_results:
             raise RulekitError(f"top_k is above max_results, {budget.max_results:,}. Raise that.")
 
-    options = TableOptions(
-        discretizer, ranges, consequent_has if consequent is None else consequent
-    )
+    options = TableOptions(discretizer, ranges, consequent)
+    if consequent is None:
+        options = replace(options, consequent=consequent_has, sole_consequent=max_consequent == 1)
     if direction is not None:
         check_choice("direction", direction, DIRECTIONS)
         data, amount, weights, counts = with_amount(data, consequent, direction, weights, counts)

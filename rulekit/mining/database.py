@@ -28,6 +28,7 @@ class Database:
     scale: float = 1
     squared: "Database | None" = None  # with each weight squared, if weights add no evidence
     origin: str | None = None  # the file that the data came from
+    has_target: bool = False  # the rows with no outcome were left out
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, parts: Partitions) -> "Database":
@@ -111,5 +112,6 @@ def finished(rules: RuleSet, database: Database, reason: str) -> RuleSet:
         n_both=database.unscaled(rules.n_both),
         n_rows=database.unscaled(database.total),
         origin=database.origin,
+        has_target=database.has_target,
         reason=None if len(rules) else reason,
     )

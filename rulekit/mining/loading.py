@@ -95,9 +95,16 @@ def _load(data: Any, held: BasketOptions, weights: Any, options: TableOptions) -
 def _from_table(table: pd.DataFrame, weights: np.ndarray | None, options: TableOptions) -> Database:
     encoding = fit_encoding(table, options, weights)
     vocabulary, part = Conditions(encoding.conditions), encoding.part(table)
+    _tell_skipped(encoding, len(part), len(table))
     if weights is None:
         return _of_table(Database.of(vocabulary, Partitions([part])), encoding)
+    weights = weights[encoding.has_outcome(table)]
     return _of_table(_from_rows(vocabulary, part.lists.rows, weights, options.effective), encoding)
+
+
+def _tell_skipped(encoding: Encoding, n_kept: int, n_rows: int) -> None:
+    if encoding.outcome and n_kept < n_rows:
+        encoding.outcome.tell_skipped(n_rows - n_kept, n_rows)
 
 
 def _of_table(database: Database, encoding: Encoding) -> Database:
@@ -109,7 +116,7 @@ def _of_table(database: Database, encoding: Encoding) -> Database:
         if uncut and counts[lookup[0, 0]] == database.total:
             counts[lookup[0, 0]] = 0
             notify(f"Left out the column {column.name!r}: no cut of it tells the outcomes apart.")
-    return replace(database, counts=counts, is_range=is_range)
+    return replace(database, counts=counts, is_range=is_range, has_target=bool(encoding.outcome))
 
 
 def _from_cells(frame: pd.DataFrame) -> Database | None:
@@ -163,6 +170,8 @@ def _from_partitions(data: Any, held: BasketOptions, options: TableOptions) -> D
     if held.layout == "table" or not (held.layout or held.used or holds_baskets(frames)):
         encoding = fit_encoding(data, options, None)
         rows = frames.map(encoding.rows).persist()
+        if encoding.outcome:
+            _tell_skipped(encoding, rows.map(len).sum(), frames.map(len).sum())
         vocabulary = Conditions(encoding.conditions)
         return _of_table(Database.of(vocabulary, mixed(rows, len(vocabulary))), encoding)
     return basket_database(basket_partitions(data, **vars(held)))

@@ -29,6 +29,7 @@ class TableOptions:
     discretizer: Any = None
     ranges: bool = False
     consequent: Any = None  # as given; if it points to one column of classes, cuts are made for it
+    sole_consequent: bool = True  # no other column can join it, so it is the rules' outcome
     amount: Target | None = None  # in place of a consequent; its column gives no conditions
     effective: bool = True  # whether weights add no evidence
 
@@ -41,13 +42,21 @@ class Encoding:
     conditions: list[Condition]
     lookups: list[np.ndarray]  # codes x ids, filled up with -1
     supervised: bool  # whether the cuts were made for a target
+    outcome: Target | None  # rows that have none are left out
+
+    def has_outcome(self, frame: pd.DataFrame) -> np.ndarray:
+        if self.outcome is None:
+            return np.ones(len(frame), bool)
+        return self.outcome.codes(frame) < self.outcome.n_classes
 
     def part(self, frame: pd.DataFrame) -> TablePart:
-        """Code the rows of a table."""
-        return TablePart(code_rows(unlabelled(frame), self.columns), self.conditions, self.lookups)
+        """Code the rows of a table that have an outcome."""
+        table, known = code_rows(unlabelled(frame), self.columns), self.has_outcome(frame)
+        table = table if known.all() else table.take(np.flatnonzero(known))
+        return TablePart(table, self.conditions, self.lookups)
 
     def rows(self, frame: pd.DataFrame) -> Ragged:
-        """List the conditions that hold for each row."""
+        """List the conditions that hold for each of those rows."""
         return self.part(frame).lists.rows
 
 
@@ -63,7 +72,8 @@ def fit_encoding(table: Any, options: TableOptions, weights: Any) -> Encoding:
     columns = cut_columns(
         table, columns, options.discretizer, target, weights, effective=options.effective
     )
-    encoding = Encoding(columns, [], [], target is not None)
+    outcome = target if options.sole_consequent and not options.amount else None
+    encoding = Encoding(columns, [], [], target is not None, outcome)
     for column in columns:
         # The last list is for a category that was not seen in fitting.
         ids: list[list[int]] = [[] for _ in range(column.missing_code + 2)]
@@ -114,6 +124,8 @@ def _roles(table: Any, options: TableOptions) -> tuple[list[Column], Target | No
 
 def _columns_named(frame: pd.DataFrame, named: Any) -> set[Hashable]:
     """Find the columns that a consequent is about, before there are conditions to match."""
+    if isinstance(named, Mapping):  # {column: None} asks for the rows with no value
+        named = [name for name, value in named.items() if not np.any(pd.isna(value))]
     if pd.api.types.is_list_like(named):
         return set().union(*(_columns_named(frame, one) for one in named))
     if named in frame.columns:

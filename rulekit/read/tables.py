@@ -170,12 +170,11 @@ def file_storages(
     found: dict[str, Storage], texts: Mapping[str, Text], meanings: dict[str, Meaning], codes: Codes
 ) -> dict[str, Storage]:
     """Say how a database that loaded the file as it is might hold each column."""
-    return found | {
-        name: converted_storage(
-            found[name], texts[name], meaning.kind, (*meaning.notation.blanks, *codes.get(name, ()))
-        )
-        for name, meaning in meanings.items()
-    }
+    storages = dict(found)
+    for name, meaning in meanings.items():
+        missing, strays = (*meaning.notation.blanks, *codes.get(name, ())), meaning.notation.strays
+        storages[name] = converted_storage(found[name], texts[name], meaning.kind, missing, strays)
+    return storages
 
 
 def open_texts(columns: Columns, codes: Codes, kept: Collection[str]) -> dict[str, pa.ChunkedArray]:

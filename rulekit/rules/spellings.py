@@ -41,7 +41,10 @@ def find_spellings(frame: pd.DataFrame, columns: Iterable[Column]) -> Seen:
         else:
             new = set(map(plain, distinct_values(raw)[1].tolist()))
             new = new.difference(column.blanks, *column.spellings)
-            found = {v for v in new if column.code(v) not in (column.unseen_code, column.rare_code)}
+            nameless = [column.unseen_code, column.rare_code] + [
+                column.missing_code
+            ] * column.strays
+            found = {v for v in new if column.code(v) not in nameless}
         file = origins.storages.get(column.name, Storage())
         seen[place] = {*found, frame_storage(raw, notation, file)}
     return seen
@@ -81,7 +84,7 @@ def _notation(raw: pd.Series, column: NumericColumn) -> Notation | None:
     style = Style(known.decimal, {"%d": True, "%m": False}.get((known.date_format or "")[:2]))
     if len(text := as_text(values[~missing])):
         known = find_meaning(text, np.ones(len(text)), column.name, style, force=True).notation
-    return replace(known, blanks=tuple(sorted(values[missing].astype(str))))
+    return known.with_missing(as_text(values[missing]))
 
 
 def _joined(old: Notation, new: Notation) -> Notation:
@@ -89,6 +92,6 @@ def _joined(old: Notation, new: Notation) -> Notation:
     if (old.decimal, old.date_format) != (new.decimal, new.date_format):
         return new
     dropped = sorted({*old.dropped, *new.dropped}, key=lambda mark: (-len(mark), mark))  # US$, $
-    return replace(
-        old, dropped=tuple(dropped), negative=tuple(sorted({*old.negative, *new.negative}))
-    )
+    negative = tuple(sorted({*old.negative, *new.negative}))
+    wide = tuple(sorted({*old.wide, *new.wide}))
+    return replace(old, dropped=tuple(dropped), negative=negative, wide=wide)

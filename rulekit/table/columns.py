@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rulekit.table.quoting import MEMBER, NAME, VALUE
 from rulekit.table.storage import Storage, padding_of
@@ -107,6 +108,7 @@ class CategoricalColumn:
     fold_case: bool = False  # the categories are words, so letter case does not matter
     ordered: bool = False
     storage: Storage = Storage()
+    strays: bool = False  # the categories are numbers, and words count as missing
 
     @property
     def missing_code(self) -> int:
@@ -136,6 +138,8 @@ class CategoricalColumn:
         if value in self._by_spelling:
             return self._by_spelling[value]
         if is_blank(value) or value in self.blanks or value != value:
+            return self.missing_code
+        if self.strays and Notation().are_strays(pa.array([str(value)]))[0]:
             return self.missing_code
         key = spelling_key(value, self.fold_case)
         if key not in self._by_key and self._all_numbers:

@@ -186,8 +186,7 @@ class _Judge:
         if not (codes := self.origins.codes.get(name)):
             return tally, set()
         named = are_codes(tally.values, codes)
-        rest = Tally(tally.values[~named], tally.counts[~named])
-        return rest, {*codes, *map(plain, tally.values[named])}
+        return tally.without(named), {*codes, *map(plain, tally.values[named])}
 
     def _with_codes(self, name: Hashable, notation: Notation) -> Notation:
         words = (code for code in self.origins.codes.get(name, ()) if isinstance(code, str))
@@ -254,13 +253,16 @@ class _Judge:
             return _left_out("an ID")
         written = self.origins.notations.get(name, meaning.notation)
         tally, codes = self._without_codes(name, tally)
+        strays = written.strays and not written.date_format
+        if strays:
+            tally = tally.without(written.are_strays(as_text(tally.values)))
         found = find_categories(name, tally, dtype, codes.union(written.blanks))
         if not found.counts:
             return _left_out("empty")
         if self.tidy and found.counts == [n_rows]:
             return _left_out("constant")
         found = group_rare(found) if self.tidy else found
-        return _Role(found.column, meaning.remarks + found.remarks)
+        return _Role(replace(found.column, strays=strays), meaning.remarks + found.remarks)
 
 
 def attribute_roles(table: Any, others: Collection[Hashable], **named: Any) -> Roles:

@@ -76,16 +76,18 @@ def text_storage(text: Text) -> Storage:
     return Storage(padding, tuple(sorted(blanks)))
 
 
-def converted_storage(storage: Storage, text: Text, kind: str, missing: Iterable[Any]) -> Storage:
+def converted_storage(
+    storage: Storage, text: Text, kind: str, missing: Iterable[Any], strays: bool
+) -> Storage:
     """Add what matters of text that means this ``kind`` of value, given its words for missing.
 
-    >>> found = converted_storage(Storage(), pa.array(["7"]), "numbers", ["n/a", "ask Ann"])
+    >>> found = converted_storage(Storage(), pa.array(["7"]), "numbers", ["n/a"], strays=True)
     >>> found.as_text, found.blanks, found.strays
     (True, ('n/a',), True)
     """
-    if kind == "text" or (kind == "numbers" and not missing and storage == Storage()):
+    if kind == "text" or (kind == "numbers" and not (missing or strays) and storage == Storage()):
         return storage
-    storage |= missing_words(missing)
+    storage |= missing_words(missing, strays)
     zoned = loose = with_t = False
     if kind == "dates":
         sample = spread(text, SAMPLE)
@@ -95,12 +97,13 @@ def converted_storage(storage: Storage, text: Text, kind: str, missing: Iterable
     return replace(storage, as_text=odd, loose_dates=loose, zoned=zoned, infinite=infinite)
 
 
-def missing_words(missing: Iterable[Any]) -> Storage:
-    """Describe numbers or dates among which these values stood for missing."""
+def missing_words(missing: Iterable[Any], strays: bool) -> Storage:
+    """Describe numbers or dates among which these values, and any ``strays``, stood for missing."""
     words = {word.strip() for word in missing if isinstance(word, str)}
     words = {word for word in words if not _NUMBER.fullmatch(word)}  # codes such as -999
     usual = {word for word in words if word.lower() in (*BLANKS, *MISSING_WORDS)}
-    return Storage("", tuple(sorted(usual)), usual != words, bool(words), whole=True, short=True)
+    strays = strays or usual != words
+    return Storage("", tuple(sorted(usual)), strays, strays or bool(words), whole=True, short=True)
 
 
 def padding_of(values: Iterable[str]) -> str:
@@ -123,11 +126,10 @@ def frame_storage(raw: pd.Series, notation: Notation | None, file: Storage) -> S
         whole = bool((values == np.floor(values)).all()) and not raw.hasnans
         return replace(file, whole=whole, short=are_short(values))
     if kind == "text" and notation:
-        text, kind = (
-            as_text(raw.iloc[::step].dropna()),
-            "dates" if notation.date_format else "numbers",
-        )
-        found = converted_storage(file | text_storage(text), text, kind, notation.blanks)
+        text = as_text(raw.iloc[::step].dropna())
+        kind = "dates" if notation.date_format else "numbers"
+        file |= text_storage(text)
+        found = converted_storage(file, text, kind, notation.blanks, notation.strays)
         return replace(found, as_text=True)
     return replace(
         file, zoned=file.zoned or zone_of(raw) is not None, durations=kind == "durations"

@@ -49,6 +49,9 @@ class Tally:
         values = pd.concat([self.values, other.values], ignore_index=True)
         return Tally.of(values, np.concatenate([self.counts, other.counts]))
 
+    def without(self, unwanted: np.ndarray) -> "Tally":
+        return Tally(self.values[~unwanted], self.counts[~unwanted])
+
     def restored(self, kind: str | None) -> "Tally":
         return Tally(restored(self.values, kind), self.counts)
 

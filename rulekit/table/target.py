@@ -79,6 +79,9 @@ class Target:
             )
         return values
 
+    def tell_skipped(self, n_skipped: int, n_rows: int) -> None:
+        notify(f"Skipped {n_skipped:,} of {n_rows:,} rows: they have no value of {self.name!r}.")
+
     def code_of(self, label: Any) -> int:
         """Find the class that a user names."""
         code = self.classes.code(label)

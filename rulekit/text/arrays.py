@@ -70,6 +70,16 @@ def _has_clean_ends(chunk: pa.Array) -> bool:
     return bool(min(firsts.min(), lasts.min()) > ord(" ") and not (firsts == ord("?")).any())
 
 
+def narrowed(text: Text) -> Text:
+    """Write values that have full-width digits, as East Asian keyboards give them, in ASCII.
+
+    >>> narrowed(pa.array(["\\uff11\\uff0e\\uff15", "½"])).to_pylist()
+    ['1.5', '½']
+    """
+    wide = matches(text, "[\uff10-\uff19]")
+    return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
+
+
 def says_missing(text: Text) -> np.ndarray:
     """Find the nulls, and the words that stand for a missing number or date."""
     return np.asarray(pc.is_in(pc.ascii_lower(text), pa.array([*MISSING_WORDS, None], text.type)))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rulekit.core.errors import RulekitError, check_choice, listed
 from rulekit.core.notices import Remark, counted
 from rulekit.text import dates, numerals
-from rulekit.text.arrays import Text, cleaned, matches, says_missing, spread
+from rulekit.text.arrays import Text, cleaned, matches, narrowed, says_missing, spread
 from rulekit.text.notation import Notation
 
 NUMBER_OR_DATE = f"{numerals.ANY_NUMBER}|{dates.ANY_DATE}"
@@ -107,7 +107,7 @@ def find_style(columns: Sequence[Text], given: Style) -> Style:
     """
     size = int(np.clip(50_000 // max(len(columns), 1), 25, 1000))
     samples = [spread(column, size).cast(pa.large_string()) for column in columns]
-    text = cleaned(pa.chunked_array(samples, pa.large_string()).combine_chunks())
+    text = narrowed(cleaned(pa.chunked_array(samples, pa.large_string()).combine_chunks()))
     owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
     # A "1,2" among words shows nothing about how the numbers are written.
     votes = np.where(matches(text, NUMBER_OR_DATE), 1, np.where(says_missing(text), 0, -4))
@@ -126,13 +126,14 @@ def depends_on_style(text: Text) -> bool:
     >>> depends_on_style(pa.array(["1,234"])), depends_on_style(pa.array(["size 1,5", "12"]))
     (True, False)
     """
+    text = narrowed(text)
     marked = text.filter(matches(text, r"\d[.,/-]\d"))
     return len(marked) > 0 and bool(matches(cleaned(marked), _COULD_BE_VALUE).any())
 
 
 def plainly_text(text: Text) -> bool:
     """Tell from a sample that a column of words, names or codes needs no closer look."""
-    rows = cleaned(spread(text))
+    rows = narrowed(cleaned(spread(text)))
     sample = pc.unique(rows)
     enough = np.count_nonzero(~says_missing(rows)) >= 100
     if enough and not matches(sample, f"{_COULD_BE_VALUE}|(?i)^(true|false)$").any():
@@ -155,7 +156,7 @@ def find_meaning(
         return Meaning()
     text = cleaned(raw)
     present = ~says_missing(text)
-    words, rows = text.filter(present), counts[present]
+    words, rows = narrowed(text.filter(present)), counts[present]
     if not force and not matches(words, _COULD_BE_VALUE).any():
         truths = matches(text, "(?i)^(true|false)$") | np.asarray(text.is_null())
         return Meaning("booleans" if len(words) and truths.all() else "text")
@@ -187,7 +188,8 @@ def find_meaning(
             f"{words[0].as_py()!r}. Take it out of numeric= (--numeric)."
         )
     present[present] = fits
-    notation = replace(notation, blanks=tuple(sorted(raw.filter(~present).drop_null().to_pylist())))
+    notation = notation.with_missing(raw.filter(~present).drop_null())
+    notation = replace(notation, wide=numerals.wide_signs(text.filter(present)))
     lost = ~present & np.asarray(text.is_valid())
     losses = loss_remarks(text.filter(lost), kind, int(counts[lost].sum()))
     remarks = [*_notation_remarks(notation), *losses]

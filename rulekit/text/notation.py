@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from rulekit.core.errors import RulekitError, listed
 from rulekit.text import dates, numerals
-from rulekit.text.arrays import Text, cleaned, matches, says_missing
+from rulekit.text.arrays import Text, cleaned, matches, narrowed, says_missing
+
+_MEASUREMENT = r"^[-+]?\d[\d.,]* ?[^\d\s]{1,3}$"  # such as 3+ or 5 lb
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Notation:
     date_format: str | None = None  # for strptime, or "ISO8601"
     blanks: tuple[str, ...] = ()  # raw text that stood for a missing value
     negative: tuple[str, ...] = ()  # marks that mean minus wherever they stand: "(5)", "5-"
+    strays: bool = False  # text that is nothing like a value is missing too; it may be private
+    wide: tuple[str, ...] = ()  # the full-width digits and signs that occurred
 
     @classmethod
     def plain(cls, of_dates: bool) -> "Notation":
@@ -44,6 +48,18 @@ class Notation:
             return dates.parse_dates(text, self.date_format)
         return numerals.parse_numbers(numerals.without_unit(text, self.dropped), self.decimal)
 
+    def are_strays(self, raw: Text) -> np.ndarray:
+        """Find the cells that are neither a usual word for missing nor anything like a value."""
+        text = numerals.without_unit(narrowed(cleaned(raw)), self.dropped)
+        alike = dates.ANY_DATE if self.date_format else f"{numerals.ANY_NUMBER}|{_MEASUREMENT}"
+        return ~(says_missing(text) | matches(text, alike))
+
+    def with_missing(self, raw: Text) -> "Notation":
+        """Count these cells as missing. Strays are not kept, so that no saved rule quotes them."""
+        strays = self.are_strays(raw)
+        blanks = tuple(sorted(raw.filter(~strays).to_pylist()))
+        return replace(self, blanks=blanks, strays=bool(strays.any()))
+
     def read(self, raw: Text, name: Hashable) -> np.ndarray:
         """Read any cells of the column. No cell's value depends on the cells beside it.
 
@@ -56,7 +72,8 @@ class Notation:
         text = cleaned(raw)
         blanks = pa.array([blank.strip() for blank in self.blanks], text.type)
         gaps = says_missing(text) | np.asarray(pc.is_in(text, blanks))
-        text = pc.if_else(gaps, None, text) if gaps.any() else text
+        gaps = gaps | self.are_strays(text) if self.strays else gaps
+        text = narrowed(pc.if_else(gaps, None, text) if gaps.any() else text)
         values = self.parse(text)
         unread = np.isnan(values) & ~gaps
         if self.date_format and unread.any():

@@ -12,6 +12,7 @@ from rulekit.text.arrays import Text, matches, spread
 CURRENCY = "(?:[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF)"
 _GAPS = " \u00a0\u2009\u202f"
 _MINUS = "\u2212\u2013"
+_WIDE = "[\u3000\uff01-\uffe6]"
 THOUSANDS = {".": ",", ",": "."}
 ENGLISH = r"^[-(]?[$£].*,"  # after these signs, a comma separates thousands
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -147,6 +148,12 @@ def find_marks(numbers: Text, decimal: str) -> tuple[tuple[str, ...], tuple[str,
     negative = found & {"(", *_MINUS} | ({"-"} if "-\n" in joined + "\n" else set())
     dropped = sorted(found - negative, key=lambda mark: (-len(mark), mark))  # "US$" before "$"
     return tuple(dropped), tuple(sorted(negative))
+
+
+def wide_signs(values: Text) -> tuple[str, ...]:
+    """List the full-width characters in these values."""
+    wide = values.filter(matches(values, _WIDE))
+    return tuple(sorted(set(re.findall(_WIDE, "".join(wide.to_pylist())))))
 
 
 def currencies(dropped: tuple[str, ...]) -> list[str]:

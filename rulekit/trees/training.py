@@ -11,7 +11,6 @@ import pandas as pd
 from rulekit.core.errors import RulekitError, check_number, find_name
 from rulekit.core.frames import as_frame
 from rulekit.core.kernels import frozen
-from rulekit.core.notices import notify
 from rulekit.core.partitions import is_dask
 from rulekit.table.columns import Column
 from rulekit.table.labelled import Labelled, LabelledRows, Scale, label_rows
@@ -174,5 +173,5 @@ def _find_classes(y: Any, name: Hashable) -> Target:
             )
     target, n_rows = find_classes(y, name, tally=tally), len(y)
     if n_missing := n_rows - tally.counts.sum():
-        notify(f"Skipped {n_missing:,} of {n_rows:,} rows: they have no value of {name!r}.")
+        target.tell_skipped(n_missing, n_rows)
     return target

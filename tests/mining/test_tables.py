@@ -3,6 +3,7 @@
 import math
 from itertools import combinations
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -141,3 +142,23 @@ def test_a_column_with_no_useful_cut_is_left_out():
             TABLE.assign(noise=np.arange(300) % 37), 0.1, consequent="churn"
         )
     assert found.texts() == rk.association_rules(TABLE, 0.1, consequent="churn").texts()
+
+
+@pytest.mark.parametrize("form", ["frame", "weighted", "dask"])
+def test_rows_with_no_outcome_are_left_out(form):
+    outcomes = ["yes"] * 160 + ["no"] * 40 + [None] * 200 + ["no"] * 100
+    table = pd.DataFrame({"plan": ["a"] * 400 + ["b"] * 100, "churn": outcomes})
+    data = dd.from_pandas(table, 3) if form == "dask" else table
+    options = {"counts": np.ones(500)} if form == "weighted" else {}
+    with pytest.warns(rk.RulekitNotice, match="Skipped 200 of 500 rows"):
+        rules = rk.association_rules(data, min_count=1, consequent="churn", **options).rank()
+    assert (rules.n_rows, len(rules)) == (300, 3)
+    assert rules.rank("confidence").measure("confidence").tolist() == [1, 0.8, 0.2]
+    pd.testing.assert_frame_equal(rules.evaluate(table).to_frame(), rules.to_frame())
+
+
+def test_a_missing_outcome_can_be_asked_for():
+    table = pd.DataFrame({"plan": list("aabb"), "churn": [None, None, "yes", "no"]})
+    for named in ("churn is missing", {"churn": None}):
+        rules = rk.association_rules(table, min_count=1, consequent=named)
+        assert rules.texts() == ["IF plan = a THEN churn is missing"]

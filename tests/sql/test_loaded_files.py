@@ -40,6 +40,7 @@ def forms(write):
         ["True", "false", "", "TRUE"],
         ["$1,200.50", "$5", "($7)", "n/a"],
         ["0,7", "12,25", "3"],
+        ["１２", "３．５", "7", "－２"],
         ["2024-01-05", "", "2023-11-30", "n/a"],
         ["2024-01-05", "2023-11-30", "2024-02-01"],
         [*STAMPS.strftime("%Y-%m-%d %H:%M"), ""],
@@ -63,6 +64,15 @@ def test_stray_text_counts_as_missing_and_is_not_quoted(database, forms):
     for held in (table, text):
         database.load(held)
         database.check(rules, table)
+
+
+def test_stray_text_among_flags_is_not_quoted(database, forms):
+    table, text = forms(["0", "1", "1.0"] * 20 + ["ask Ann"])
+    for fitted_on in (table, text):
+        rules = rules_on(fitted_on)
+        assert not any("Ann" in where for where in rules.to_sql(database.dialect))
+        database.load(text)
+        database.check(rules, fitted_on)
 
 
 def test_codes_for_missing_values(database, forms):
