@@ -52,8 +52,8 @@ def fit_weights(
 @lean_kernel
 def best_items(
     carts: tuple[np.ndarray, np.ndarray],
-    antecedents: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    offers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    antecedents: tuple[np.ndarray, ...],
+    offers: tuple[np.ndarray, ...],
     work: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:

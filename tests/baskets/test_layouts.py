@@ -161,6 +161,11 @@ def test_numbered_items_are_told_from_quantities():
         assert held(rk.as_baskets(frame)) == right
 
 
+@pytest.mark.parametrize("name", ["counts first", "lists", "pivot with its index"])
+def test_an_analysis_reads_a_frame_in_the_same_way(name):
+    assert rk.analyze(FRAMES[name]).rules.texts() == rk.analyze(BASKETS).rules.texts() != []
+
+
 def test_standard_input_is_recognised_too():
     assert "on 30 rows" in CliRunner().invoke(app, ["rules", "-"], input=TEXTS["plain"]).stdout
     table = "plan,left\n" + "a,y\nb,n\n" * 20
