@@ -18,10 +18,20 @@ from rulekit.report.content import (
     Span,
     Table,
 )
-from rulekit.report.drawings import rules_svg
+from rulekit.report.drawings import pairs_svg, rules_svg
 from rulekit.report.findings import Outcome, Procedure
-from rulekit.report.first_screen import is_caveat, pairs_chart
-from rulekit.report.phrases import Wording, amount, capital, counted, number, percent, times, whole
+from rulekit.report.first_screen import is_caveat
+from rulekit.report.phrases import (
+    Wording,
+    amount,
+    capital,
+    counted,
+    number,
+    percent,
+    step_names,
+    times,
+    whole,
+)
 from rulekit.report.plans import Ladder
 from rulekit.report.rule_table import MOST_RULES
 from rulekit.rules.ruleset import RuleSet
@@ -34,34 +44,48 @@ _NAMES = 30
 
 
 def periods(words: Wording) -> Iterator[Section]:
+    blocks = [block for outcome in words.found.outcomes for block in _periods(words, outcome)]
+    if blocks:
+        yield Section("Period by period", blocks, SUMMARY, "Time")
+
+
+def _periods(words: Wording, outcome: Outcome) -> Iterator[Block]:
     found, frame = words.found, words.found.periods
-    if frame is None or not len(frame) or found.method is None:
+    if frame is None or found.method is None:
+        return
+    steps = np.arange(len(found.shortlist))
+    if words.has_ladders:
+        steps = steps[np.isin(found.shortlist.extras["rule"], outcome.tradeoff.positions)]
+    if not len(steps) or (not words.has_ladders and outcome is not found.outcomes[0]):
         return
     measure, write = ("mean", amount) if found.rules.has_negatives else ("lift", times)
-    grid = frame.pivot(index="period", columns="step", values=measure)
-    held = frame.groupby("period", sort=False)["held_out"].first()
-    rows = [
-        [period + " *" * bool(share), *(number(value, write) for value in grid.loc[period])]
-        for period, share in held.items()
-    ]
-    excess = frame["excess"] * found.rules.direction if words.is_amount else frame["extra_cases"]
-    failed = np.unique(frame["step"][(excess <= 0) & (frame["n_antecedent"] > 0)]) + 1
-    text = "Every shortlisted rule did better than average in every period that it occurs in."
-    if len(failed):
-        text = f"No better than average in at least one period: {', '.join(map(str, failed))}."
-    caption = (
-        f"The {measure} of each shortlisted rule, by its number, within each period. A star marks "
-        f"periods with {words.units} that the search never saw."
+    frame = frame.assign(
+        gain=frame["excess"] * found.rules.direction if words.is_amount else frame["extra_cases"]
     )
-    table = Table([str(found.method.time), *map(str, grid.columns + 1)], rows, caption, "grid")
-    yield Section("Period by period", [Paragraph(text), table], SUMMARY, "Time")
+    grid = frame.pivot(index="period", columns="step", values=measure)[steps]
+    rows = [
+        [f"{period}{' *' * bool(share)}", *(number(v, write, bar=True) for v in grid.loc[period])]
+        for period, share in frame.groupby("period", sort=False)["held_out"].first().items()
+    ]
+    failed = np.flatnonzero(np.isin(steps, frame["step"][frame["gain"] < 0]))
+    who = step_names(failed) if len(failed) else "No step"
+    of = f" for {outcome.text}" * (words.has_ladders and len(found.outcomes) > 1)
+    yield Paragraph(
+        f"{who}{of} did worse than average in {'some' if len(failed) else 'any'} period."
+    )
+    caption = (
+        f"The {measure} of each shortlisted rule within each period. A star marks periods with "
+        f"{words.units} that the search never saw."
+    )
+    header = [str(found.method.time), *(step_names([step]) for step in range(len(steps)))]
+    yield Table(header, rows, caption, "grid")
 
 
 def products(words: Wording) -> Iterator[Section]:
     found = words.found
     if not words.in_baskets:
         return
-    if charts := list(pairs_chart(words)):
+    if charts := list(_pairs_chart(words)):
         yield Section("Which items go together", charts, WHOLE, "Pairs")
     if found.companions is not None:
         title = f"What sells with {found.outcomes[0].text}"
@@ -69,6 +93,20 @@ def products(words: Wording) -> Iterator[Section]:
     if found.substitutes is not None:
         blocks = list(_substitutes(words, found.substitutes))
         yield Section("Substitutes: seldom bought together", blocks, SUMMARY, "Substitutes")
+
+
+def _pairs_chart(words: Wording) -> Iterator[Chart]:
+    """Draw which items go together: the best confirmed rules of one item on each side."""
+    rules = words.found.rules
+    are_pairs = (rules.antecedents.lengths == 1) & (rules.consequents.lengths == 1)
+    positions = np.flatnonzero(words.confirmed & are_pairs)
+    if len(positions) > 1:
+        links = [(words.rule(at), rules.measure("extra_cases")[at]) for at in positions[:60]]
+        caption = (
+            f"The strongest confirmed pairs. A thicker line means more {words.units} with both "
+            "than at random."
+        )
+        yield Chart("pairs", caption, partial(pairs_svg, links))
 
 
 def _other_rules(words: Wording, rules: RuleSet) -> Iterator[Block]:
@@ -157,8 +195,6 @@ def reach_and_lift(words: Wording) -> Iterator[Section]:
 def _scatter(words: Wording, outcome: Outcome | None, positions: np.ndarray, suffix: str) -> Chart:
     found, rules = words.found, words.found.rules
     positions = positions[rules.n_antecedent[positions] > 0][: MOST_RULES // 4]
-    pairs = found.reversals[found.reversals["narrow"].isin(positions)]
-    pair = pairs[["narrow", "broad"]].to_numpy()[:1].ravel()
     height = words.rate_of(outcome) if words.is_amount else "Lift"
     labels = f"{capital(words.units)} that the rule covers", height
     frontier = outcome.tradeoff.frontier if outcome else positions[:0]
@@ -168,7 +204,7 @@ def _scatter(words: Wording, outcome: Outcome | None, positions: np.ndarray, suf
             " No rule beats those on the line on both what it finds and how often it is right."
         )
     draw = partial(
-        rules_svg, rules, positions, frontier, found.shortlist.extras["rule"], pair, labels
+        rules_svg, rules, positions, frontier, found.shortlist.extras["rule"], words.pair, labels
     )
     return Chart(f"support-lift{suffix}", caption, draw)
 
@@ -180,14 +216,14 @@ def _doubts(words: Wording, outcome: Outcome | None) -> Iterator[Paragraph]:
     past = own[rules.extras["verdict"][own] == HISTORY]
     top = own[rules[own].order("mean" if words.is_amount else "lift")[0]]
     if not words.confirmed[top] and top not in past:
-        yield Paragraph(
-            *("The most extreme rule of all is ", words.rule(top), ". It rests on "),
-            f"{whole(rules.n_antecedent[top])} {words.units} and did not pass the tests: take "
-            "it for luck.",
+        text = (
+            f"The most extreme rule rests on {whole(rules.n_antecedent[top])} {words.units} and "
+            "did not pass the tests, so take it for luck: "
         )
+        yield Paragraph(text, words.rule(top))
     if len(past):
-        text = f"{counted(len(past), 'rule')} held only in a time that has ended, such as "
-        yield Paragraph(text, words.rule(past[0]), ". That is history, and no rule to act on.")
+        text = f"{counted(len(past), 'rule')} held only in a time that has ended. Such a rule is "
+        yield Paragraph(f"{text}history, and none to act on: ", words.rule(past[0]))
 
 
 def tree(words: Wording) -> Iterator[Section]:

@@ -69,11 +69,16 @@ def gains_svg(
     key = "extra" if ladder.direction else "found"
     if ladder.direction:
         found = ladder.direction * (found - rows * found[-1] / rows[-1])
-    x, y = _Axis(0, rows[-1], _LEFT, _RIGHT), _Axis(0, found.max() * 1.08, 226, _TOP)
-    below = -6 if ladder.direction else 12
+    # A short list would be a sliver on an axis of all the rows.
+    last = min(rows[-1], 2.5 * max(rows[-2], terms.budget or 0))
+    chance = found[-1] * last / rows[-1]
+    rows[-1], found[-1] = last, np.interp(last, rows, found)
+    x, y = _Axis(0, last, _LEFT, _RIGHT), _Axis(0, found.max() * 1.12, 226, _TOP)
     xs, ys, plan = x(rows), y(found), ladder.plan(terms)
-    parts = [_axes(x, y, labels), _path("random", xs[[0, -1]], ys[[0, -1]])]
+    parts = [_axes(x, y, labels), _path("random", xs[[0, -1]], [y.start, y(chance)])]
     parts.append(_path("rest", xs[-2:], ys[-2:]))
+    below = -6 if ladder.direction else 12
+    parts.append(_text(x(last * 0.8), y(chance * 0.8) + below, "at random", "soft"))
     for step, broad in enumerate(is_broad):
         ends, kind = slice(step, step + 2), "broad" if broad else "sure"
         parts.append(
@@ -84,9 +89,10 @@ def gains_svg(
         parts.append(_path(f"line {kind}", xs[ends], ys[ends]))
         if np.ptp(xs[ends]) > 9 and y.start - ys[ends].mean() > 16:
             parts.append(_text(xs[ends].mean(), y.start - 5, str(step + 1), "middle"))
-    parts.append(_text(x(rows[-1] * 0.8), y(found[-1] * 0.8) + below, "at random", "soft"))
-    budget = "" if terms.budget is None else f"translate({x(min(terms.budget, rows[-1])):.1f})"
-    scale = f"{x.start} {x(1) - x.start} {y.start} {y(1) - y.start}"
+    budget = (
+        "" if terms.budget is None or terms.budget > last else f"translate({x(terms.budget):.1f})"
+    )
+    scale = f"{x.start} {x(1) - x.start} {y.start} {y(1) - y.start} {last}"
     parts.append(
         f'<g data-ladder="{name}" data-height="{key}" data-scale="{scale}">'
         f'<g class="budget" transform="{budget or "scale(0)"}">'
@@ -102,7 +108,7 @@ def rules_svg(
     shown: np.ndarray,
     frontier: np.ndarray,
     listed: np.ndarray,
-    pair: np.ndarray,
+    pair: list[int],
     labels: tuple[str, str],
 ) -> str:
     """Plot each rule's lift or mean against its rows, and name a reversal's two rules."""
@@ -124,7 +130,7 @@ def rules_svg(
     )
     for at in sorted(points, key=lambda at: kinds[at] == "listed"):
         parts.append(_point(*points[at], kinds[at], at))
-    for at, text in zip(pair.tolist(), ("narrow", "broad"), strict=False):
+    for at, text in zip(pair, ("narrow", "broad"), strict=False):
         if at in points:
             left, top = points[at]
             end = min(left + 14, _RIGHT - 34), max(top - 22, _TOP + 2)
@@ -136,7 +142,7 @@ def rules_svg(
         "mined": "other",
         "mined hollow": "unconfirmed",
     }
-    present = {word for kind in kinds[shown] for word in kind.split()}
+    present = {kind.split()[-1] for kind in kinds[shown]}
     for k, kind in enumerate(kind for kind in legend if kind.split()[-1] in present):
         parts += [_point(_LEFT + 80 * k, 318, kind), _text(_LEFT + 8 + 80 * k, 322, legend[kind])]
     return _svg(330, parts, f"{labels[1]} of each rule, against {labels[0].lower()}")
@@ -183,16 +189,16 @@ def _svg(height: float, parts: list[str], label: str) -> str:
 def _axes(x: _Axis, y: _Axis, labels: tuple[str, str]) -> str:
     parts = [_text(2, 12, labels[1][:60], "soft"), _path("axis", [x.start, x.end], [y.start] * 2)]
     parts.append(_text((x.start + x.end) / 2, y.start + 32, labels[0][:60], "middle soft"))
-    parts += [_text(x(tick), y.start + 15, _short(tick), "middle soft") for tick in x.ticks()]
+    parts += [_text(x(tick), y.start + 15, _short(tick, x), "middle soft") for tick in x.ticks()]
     for tick in y.ticks():
         parts.append(_path("grid", [x.start, x.end], [y(tick)] * 2))
-        parts.append(_text(x.start - 5, y(tick) + 4, _short(tick), "end soft"))
+        parts.append(_text(x.start - 5, y(tick) + 4, _short(tick, y), "end soft"))
     return "".join(parts)
 
 
-def _short(tick: float) -> str:
+def _short(tick: float, axis: _Axis) -> str:
     for size, letter in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
-        if abs(tick) >= max(size, 1e4):
+        if abs(tick) >= size and max(axis.high, -axis.low) >= 2e4:
             return f"{tick / size:.6g}{letter}"
     return amount(tick)
 

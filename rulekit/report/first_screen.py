@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from rulekit.report.content import (
-    FIRST,
     SUMMARY,
     Block,
     Chart,
@@ -18,9 +17,17 @@ from rulekit.report.content import (
     Span,
     Table,
 )
-from rulekit.report.drawings import gains_svg, pairs_svg
+from rulekit.report.drawings import gains_svg
 from rulekit.report.findings import Outcome
-from rulekit.report.phrases import Wording, amount, capital, counted, number, percent, whole
+from rulekit.report.phrases import (
+    Wording,
+    amount,
+    capital,
+    number,
+    percent,
+    step_names,
+    whole,
+)
 from rulekit.report.plans import Ladder, varies_by_row
 
 _ROWS_LEFT_OUT = re.compile(r"(Left out|Skipped) (\d|the rows|the last row)")
@@ -189,14 +196,13 @@ def _thesis(words: Wording, ladder: Ladder, is_broad: np.ndarray) -> str:
     if not is_broad.any():
         return f"What acting on more {words.units} brings, against picking them at random."
     gains = np.array(ladder.found[:-1])
-    what = "all that is found"
+    weaker, what = "less sure", "all that is found"
     if words.is_amount:
         gains -= np.array(ladder.rows[:-1]) * ladder.found[-1] / ladder.rows[-1]
-        what = f"the total {words.beyond} average"
-    *others, last = map(str, np.flatnonzero(is_broad) + 1)
-    subject = f"Steps {', '.join(others)} and {last} are" if others else f"Step {last} is"
+        weaker, what = "nearer to average", f"the total {words.beyond} average"
+    subject = step_names(np.flatnonzero(is_broad)) + (" are" if is_broad.sum() > 1 else " is")
     share = percent(gains[is_broad].sum() / gains.sum())
-    return f"{subject} less sure than the rest, yet worth {share} of {what}."
+    return f"{subject} {weaker} than the rest, yet worth {share} of {what}."
 
 
 def _classes(words: Wording) -> Iterator[Block]:
@@ -319,13 +325,10 @@ def _caveats(words: Wording) -> Iterator[Paragraph]:
 
 def _reversal(words: Wording) -> Iterator[Section]:
     """Make the point once: name a rule of high lift and a broad one, and then compare them."""
-    found, pairs = words.found, words.found.reversals
-    if found.method is not None:
-        is_real = words.confirmed[pairs["broad"]] & words.confirmed[pairs["narrow"]]
-        pairs = pairs[is_real & bool(len(found.shortlist))]
-    if not len(pairs):
+    found = words.found
+    if not words.pair:
         return
-    narrow, broad = pairs[["narrow", "broad"]].to_numpy()[0]
+    narrow, broad = words.pair
     outcome = found.outcomes[0] if words.has_ladders and len(found.outcomes) == 1 else None
     rows = []
     for name, position in (("Narrow", narrow), ("Broad", broad)):
@@ -339,42 +342,30 @@ def _reversal(words: Wording) -> Iterator[Section]:
             row["Profit"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
         rows.append(row)
     sizes = found.rules.n_antecedent
+    edge = "is further from average" if words.is_amount else "has the higher lift"
     text = (
-        f"The narrow rule is {'further from average' if words.is_amount else 'right more often'}, "
-        f"but the broad one reaches {counted(sizes[broad] / sizes[narrow], 'time')} as many "
-        f"{words.units}. {_break_even(words, pairs['break_even'].iloc[0], narrow, broad)}"
+        f"The narrow rule {edge}, but the broad one reaches {whole(sizes[broad] / sizes[narrow])} "
+        f"times as many {words.units}. {_break_even(words, narrow, broad)} "
+        f"{words.glossary * words.has_ladders}"
     )
-    blocks: list[Block] = [
-        Table.of(rows),
-        Paragraph(f"{text} {words.glossary * words.has_ladders}".strip()),
-    ]
-    yield Section("A broad rule can be worth more than a sharper one", blocks, FIRST)
+    blocks: list[Block] = [Table.of(rows), Paragraph(text.strip())]
+    if outcome:
+        text = "A budget is best filled with the surest first, as the steps do."
+        blocks.append(Paragraph(text, tone="note", when=_plan(words, 0)["limited"]))
+    yield Section("A broad rule can be worth more than a sharper one", blocks)
 
 
-def _break_even(words: Wording, ratio: float, narrow: int, broad: int) -> str:
-    found, rules = words.found, words.found.rules
-    if words.sides(rules, narrow)[1] != words.sides(rules, broad)[1]:
-        return "Its extra purchases are worth more."
+def _break_even(words: Wording, narrow: int, broad: int) -> str:
+    found, pairs = words.found, words.found.reversals
+    ratios = pairs["break_even"][(pairs["narrow"] == narrow) & (pairs["broad"] == broad)]
+    if not len(ratios) or words.rule(narrow).then != words.rule(broad).then:
+        gain = "value" if "extra_value" in found.rules.extras else "purchases"
+        return f"It accounts for more extra {gain}."
+    ratio, name = ratios.iloc[0], "(the break-even)"
     if words.is_amount:
-        return f"In effect, the further ones have a mean of {amount(ratio)} (the break-even)."
-    if varies_by_row(found) and isinstance(found.benefit, str):
-        limit = amount(ratio)
-    elif isinstance(found.benefit, str | None):
+        return f"It is better if those with a mean of {amount(ratio)} {name} are worth acting on."
+    if found.benefit is None:
         limit = f"{percent(ratio)} of what finding one is worth"
     else:
-        limit = amount(ratio * found.benefit)
-    return f"It earns more as long as acting on one costs less than {limit} (the break-even)."
-
-
-def pairs_chart(words: Wording) -> Iterator[Chart]:
-    """Draw which items go together: the best confirmed rules of one item on each side."""
-    rules = words.found.rules
-    are_pairs = (rules.antecedents.lengths == 1) & (rules.consequents.lengths == 1)
-    positions = np.flatnonzero(words.confirmed & are_pairs)
-    if len(positions) > 1:
-        links = [(words.rule(at), rules.measure("extra_cases")[at]) for at in positions[:60]]
-        caption = (
-            f"The strongest confirmed pairs. A thicker line means more {words.units} with both "
-            "than at random."
-        )
-        yield Chart("pairs", caption, partial(pairs_svg, links))
+        limit = amount(ratio if isinstance(found.benefit, str) else ratio * found.benefit)
+    return f"It earns more as long as acting on one costs less than {limit} {name}."

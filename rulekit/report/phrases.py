@@ -1,7 +1,7 @@
 """Numbers and rules in the user's words, the same way in every section."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -80,6 +80,16 @@ def number(value: float, write: Writer = whole, bar: bool = False) -> Number:
     return Number(float(value), write(value), bar=bar)
 
 
+def step_names(steps: Iterable[int]) -> str:
+    """Name steps by their positions.
+
+    >>> step_names([0]), step_names([1, 2, 4])
+    ('Step 1', 'Steps 2, 3 and 5')
+    """
+    *others, last = (str(step + 1) for step in steps)
+    return f"Steps {', '.join(others)} and {last}" if others else f"Step {last}"
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -98,6 +108,28 @@ class Wording:
     @cached_property
     def confirmed(self) -> np.ndarray:
         return is_confirmed(self.found.rules)
+
+    @cached_property
+    def pair(self) -> list[int]:
+        """A narrow rule and a broad one that is worth more; none if either could be luck."""
+        found, rules = self.found, self.found.rules
+        pairs = found.reversals[["narrow", "broad"]].to_numpy()
+        if found.method is None:
+            return pairs[:1].ravel().tolist()
+        if not len(found.shortlist):
+            return []
+        if not self.has_ladders:  # the rules for all items compete
+            lift, listed = rules.measure("lift"), found.shortlist.extras["rule"]
+            gain = rules.measure("extra_value" if "extra_value" in rules.extras else "extra_cases")
+            narrow, broad = np.argmax(lift * self.confirmed), listed[gain[listed].argmax()]
+            sizes = rules.n_antecedent
+            if (
+                lift[narrow] > lift[broad]
+                and gain[broad] > gain[narrow]
+                and sizes[broad] > sizes[narrow]
+            ):
+                pairs = np.array([[narrow, broad]])
+        return pairs[self.confirmed[pairs].all(axis=1)][:1].ravel().tolist()
 
     @property
     def in_baskets(self) -> bool:

@@ -118,6 +118,7 @@ class Ladder:
             "random": everyone * rows / n_rows,
             "spare": budget - rows if budget < n_rows and budget - rows >= 1 else 0,
             "priced": terms.benefit is not None,
+            "limited": budget < n_rows,
             "idle": not rows,
             "tested": held_rows > 0,
             "split": any(0 < share < 1 for share in shares),

@@ -10,7 +10,7 @@ import numpy as np
 from rulekit.core.errors import RulekitError
 from rulekit.core.markup import printable_lines
 from rulekit.core.ragged import Ragged
-from rulekit.report.content import WHOLE, RuleTable, Section, Span, Table
+from rulekit.report.content import WHOLE, Paragraph, RuleTable, Section, Span, Table
 from rulekit.report.phrases import Wording, Writer, amount, capital, percent, times, whole
 from rulekit.rules.ruleset import SOURCES, RuleSet
 from rulekit.rules.text import entry_text
@@ -38,9 +38,17 @@ def rule_table(words: Wording) -> Iterator[Section]:
     filters |= {"source": "Source"} if len(np.unique(rules.source)) > 1 else {}
     filters |= {"verdict": "Verdict"} if found.method else {}
     leaders = Table.of(rows, caption * (len(rules) > _LEADERS))
+    terms = f"A rule counts the {words.units} that meet IF"
+    terms += (
+        ". " if words.is_amount else ", and its confidence is the share of them that meet THEN. "
+    )
+    terms += words.glossary
     title = "Every rule" if len(rules) <= MOST_RULES else f"The first {MOST_RULES:,} rules"
     yield Section(
-        title, [RuleTable(leaders, partial(_data, words, order), filters)], WHOLE, "Rules"
+        title,
+        [RuleTable(leaders, partial(_data, words, order), filters), Paragraph(terms, tone="note")],
+        WHOLE,
+        "Rules",
     )
 
 
@@ -89,7 +97,12 @@ def _columns(words: Wording, rules: RuleSet) -> Iterator[tuple[str, np.ndarray, 
     yield words.extra, (rules.direction or 1) * measure("extra_cases"), words.total, True
     if "extra_value" in extras:
         yield "Their value", extras["extra_value"], amount, True
-    yield f"Of all {units}", rules.n_consequent / rules.n_rows, words.rate, False
+    yield (
+        "Overall mean" if words.is_amount else "Base rate",
+        rules.n_consequent / rules.n_rows,
+        words.rate,
+        False,
+    )
     if not words.is_amount:
         yield f"{capital(units)} that meet both sides", rules.n_both, whole, False
         yield "Support (their share of all)", measure("support"), percent, False

@@ -63,6 +63,7 @@ function planOf(ladder) {
     random: (everyone * rows) / nRows,
     spare: budget < nRows && budget - rows >= 1 ? budget - rows : 0,
     priced: terms.benefit !== null,
+    limited: budget < nRows,
     idle: !rows,
     tested: heldRows > 0,
     split: shares.some((share) => share > 0 && share < 1),
@@ -100,10 +101,10 @@ function showFigures() {
   }
   for (const row of all(".steps tbody tr")) row.classList.toggle("unused", !figure(one("[data-key]", row).dataset.key));
   for (const marks of all("[data-ladder]")) {
-    const { ladder, height, scale } = marks.dataset, [x, across, y, up] = scale.split(" ").map(Number);
-    const plan = plans[ladder], budget = Math.min(terms.budget, sums.ladders[ladder].rows.at(-1));
+    const { ladder, height, scale } = marks.dataset, [x, across, y, up, last] = scale.split(" ").map(Number);
+    const plan = plans[ladder], budget = terms.budget ?? Infinity;
     one(".plan", marks).setAttribute("transform", `translate(${x + across * plan.rows} ${y + up * plan[height]})`);
-    one(".budget", marks).setAttribute("transform", terms.budget === null ? "scale(0)" : `translate(${x + across * budget})`);
+    one(".budget", marks).setAttribute("transform", budget > last ? "scale(0)" : `translate(${x + across * budget})`);
   }
 }
 

@@ -5,6 +5,7 @@ function exploreRules(data) {
   const profit = { title: "Profit", write: "amount", listed: true, money: true };
   const columns = data.worth ? [...data.columns, profit] : data.columns;
   const listed = columns.filter((column) => column.listed);
+  const labels = filters.elements.source ? ["Source", "Verdict"] : ["Verdict"];
   const valueOf = (column, rule) => (column.money ? profitOf(data.worth[rule], sizes.values[rule]) : column.values[rule] ?? NaN);
   const textOf = (column, rule) => write[column.write](valueOf(column, rule));
   const side = (ids) => ids.map((id) => data.texts[id]).join(" AND ");
@@ -67,7 +68,7 @@ function exploreRules(data) {
         cell.dataset.label = column.title;
         return cell;
       });
-      const words = [data.source[rule], data.verdict[rule]].map((text) => make("td", { className: "word" }, text));
+      const words = labels.map((name) => make("td", { className: "word" }, data[name.toLowerCase()][rule]));
       return make("tr", {}, make("td", { className: "wide" }, button), ...cells, ...words);
     });
     one("#rules tbody").replaceChildren(...rows);
@@ -175,7 +176,7 @@ function exploreRules(data) {
     return heading;
   });
   const plain = (title) => make("th", { scope: "col" }, title);
-  one("#rules thead tr").append(plain("Rule"), ...headings, plain("Source"), plain("Verdict"));
+  one("#rules thead tr").append(plain("Rule"), ...headings, ...labels.map(plain));
   for (const select of all("select", filters)) {
     const values = [...new Set(data.order.flatMap(facets[select.name]))].sort();
     select.append(...values.map((value) => new Option(value, value)));
