@@ -84,11 +84,12 @@ def _block_text(block: c.Block, width: int) -> Iterator[str]:
 
 
 def _rules_text(table: c.Table, width: int) -> str:
-    """Give each rule a line of its own, with its figures in columns beneath."""
-    at = next((i for i, cell in enumerate(table.rows[0]) if isinstance(cell, c.Rule)), None)
-    if at is None:
-        return _table_text(table, width)
-    figures = c.Table(table.header[at + 1 :], [row[at + 1 :] for row in table.rows])
+    """Give each rule a line of its own, with its figures beneath; likewise any row too wide."""
+    plain = _table_text(table, 1000)
+    if len(plain.split("\n")[1]) <= width and not any(isinstance(x, c.Rule) for x in table.rows[0]):
+        return plain
+    at = table.numeric.index(True)
+    figures = c.Table(table.header[at:], [row[at:] for row in table.rows])
     header, line, *rows = _table_text(figures, 1000).split("\n")
     if len(line) + len(_INDENT) > width:
         pairs = (zip(figures.header, row, strict=True) for row in figures.rows)
@@ -97,7 +98,7 @@ def _rules_text(table: c.Table, width: int) -> str:
     else:
         lines = [_INDENT + header, _INDENT + line]
     for row, text in zip(table.rows, rows, strict=True):
-        lines += [_wrap(": ".join(map(str, row[: at + 1])), width, "", "  "), _INDENT + text]
+        lines += [_wrap(": ".join(map(str, row[:at])), width, "", "  "), _INDENT + text]
     return "\n".join(lines)
 
 

@@ -36,9 +36,7 @@ def spending():
     usual = (
         40 + 30 * (table["plan"] == "monthly") + table["tenure"] + 80 * (table["region"] == "isle")
     )
-    return table.assign(spend=(usual + 10 * table.pop("noise")).round(2)).drop(
-        columns="noise", errors="ignore"
-    )
+    return table.assign(spend=(usual + 10 * table.pop("noise")).round(2))
 
 
 def dated():

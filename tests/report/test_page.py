@@ -135,10 +135,8 @@ def test_the_controls_give_the_figures_that_python_gives(visit, kind):
 def test_the_controls_move_every_figure_and_sentence_that_depends_on_them(visit, terms):
     page, changed = visit("money"), visit(replace(analysis_of("money"), **terms))
     set_terms(page, **terms)
-    for part in ("section", "#rules tbody"):
-        assert (
-            page.locator(part).all_inner_texts()[:4] == changed.locator(part).all_inner_texts()[:4]
-        )
+    for part in ("p:not(#changed):visible", "table"):
+        assert page.locator(part).all_inner_texts() == changed.locator(part).all_inner_texts()
     report = compose(replace(analysis_of("money"), **terms), content.FIRST)
     said = [block.text for block in report.sections[0].blocks if block.is_shown]
     assert page.locator("section").first.locator("p:visible").all_inner_texts() == said
