@@ -19,6 +19,7 @@ TEST_SIZE = VALUES + MAX_VALUES
 NOISE = 0.5  # nats; two scores this close are as good as each other
 MISSING_PRICE = math.log(2)  # for the words "or missing"
 _TIE = 1e-6  # makes "= b" win over "!= a" where they select the same rows
+_EVERYTHING = -1  # in place of a test to skip: this is the first count, of all the rows
 _UNPAID = -1e9  # puts the rules that do not pay behind all that do
 
 # numba compiles a function again for each literal or narrower argument, unless it is converted.
@@ -55,9 +56,11 @@ class Members(NamedTuple):
 
 
 class Workspace(NamedTuple):
+    active: np.ndarray  # by row: 1 if it has a weight
     mask: np.ndarray  # by row
     rows: np.ndarray
     cells: np.ndarray  # the histograms
+    overall: np.ndarray  # the histograms of all active rows
     columns: np.ndarray  # all columns, the most promising first once they are screened
     offers: np.ndarray  # the best test for each parent and column
     offer_scores: np.ndarray
@@ -104,8 +107,9 @@ def _count(
 ) -> complex:
     """Make the histograms of ``columns`` over the rows that pass all tests but one; sum those."""
     mask, rows, cells, codes = work.mask, work.rows, work.cells, table.codes
+    active, overall = work.active, work.overall
     for row in range(len(mask)):
-        mask[row] = 1
+        mask[row] = active[row]
     for i in range(len(tests)):
         if i == skipped:
             continue
@@ -116,10 +120,14 @@ def _count(
             code = np.int32(own[row])
             listed = (code == a) | (code == b) | (code == c) | (code == d) | (code == missing)
             mask[row] &= (listed | ((low <= code) & (code < high))) != negated
-    n_rows = 0
+    # Where most rows pass, it is quicker to count the others and to subtract.
+    surplus, n_rows = 0, 0
+    for row in range(len(mask)):
+        surplus += 2 * _int(mask[row]) - _int(active[row])
+    opposite = surplus > 0 and skipped != _EVERYTHING
     for row in range(len(mask)):
         rows[np.uint64(n_rows)] = row
-        n_rows += mask[row]
+        n_rows += mask[row] ^ (active[row] & opposite)
     for column in columns:
         for cell in range(table.starts[column], table.starts[column + 1]):
             cells[cell] = 0
@@ -137,6 +145,13 @@ def _count(
         of_x = cells[starts[x] :]
         for row in rows[:n_rows]:
             of_x[codes[x, row]] += values[row]
+    for column in columns:
+        for cell in range(starts[column], starts[column + 1]):
+            if skipped == _EVERYTHING:
+                overall[cell] = cells[cell]
+            elif opposite:
+                rest = overall[cell] - cells[cell]
+                cells[cell] = rest if rest.imag > 1e-12 * overall[cell].imag else 0
     total = 0j
     for cell in range(table.starts[columns[0]], table.starts[columns[0] + 1]):
         total += cells[cell]
@@ -343,7 +358,8 @@ def beam_search(
             for i in range(len(tests)):
                 paid += _price(table, tests[i])
             if level > 0 or parent == 0:  # the roots share their rows
-                total = _count(table, values, tests, len(tests), columns, work)
+                skipped = len(tests) if level > 0 else _EVERYTHING
+                total = _count(table, values, tests, skipped, columns, work)
             for k in range(n_columns):
                 at, column, score = (parent - first) * n_columns + k, _int(columns[k]), -np.inf
                 if not _uses(tests, column):

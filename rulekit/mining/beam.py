@@ -110,7 +110,8 @@ class Beam:
             The members of the beam, of every length, that score above zero; the best first.
         """
         values = np.empty(len(weights), np.complex128)
-        values.real, values.imag = gradients * (weights > 0), weights
+        active = np.asarray(weights > 0)
+        values.real, values.imag = gradients * active, weights
         total = values.sum()
         if not self.max_length or total.imag <= 0:
             return []
@@ -122,9 +123,9 @@ class Beam:
             total.real / total.imag,
         )
         n_roots = 1 + both_signs
-        members = self._members(n_roots)
+        members, work = self._members(n_roots), self._workspace(active)
         end = _beam.beam_search(
-            self._codebook, values, goal, members, n_roots, self.width, _SCREENED, self._scratch()
+            self._codebook, values, goal, members, n_roots, self.width, _SCREENED, work
         )
         ranked = sorted(range(end), key=lambda i: -members.scores[i])
         return [self._rule(members, i) for i in ranked if members.scores[i] > 0]
@@ -139,12 +140,14 @@ class Beam:
             np.zeros(size, np.complex128),
         )
 
-    def _scratch(self) -> _beam.Workspace:
+    def _workspace(self, active: np.ndarray) -> _beam.Workspace:
         n_columns, n_rows = self._codebook.codes.shape
         n_offers = max(self.width, 2) * n_columns
         return _beam.Workspace(
+            active.astype(np.uint8),
             np.empty(n_rows, np.uint8),
             np.empty(n_rows, np.uint32),
+            np.empty(self._codebook.starts[-1], np.complex128),
             np.empty(self._codebook.starts[-1], np.complex128),
             np.arange(n_columns + 1, dtype=np.uint32),  # the last is room for one column alone
             np.empty((n_offers, _beam.TEST_SIZE), np.int32),
