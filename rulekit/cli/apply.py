@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rulekit.cli.console import running, say
-from rulekit.cli.options import Output
+from rulekit.cli.options import Output, number_or_word
 from rulekit.cli.reading import Source, reads_file
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
@@ -72,15 +72,14 @@ def apply(
     ] = None,
 ) -> None:
     """Mark each row of FILE with the rules that match it and a prediction."""
-    from rulekit.export.spreadsheets import WRITERS, suffix_of, write_csv, write_table
+    from rulekit.export.spreadsheets import WRITERS, write_csv, write_table
     from rulekit.models.loading import load
     from rulekit.rules.marking import mark_rows
     from rulekit.rules.own import read_own, read_text
 
     with running():
         if output:
-            check_output(output, rules, *source.paths)
-            suffix_of(output, WRITERS)
+            check_output(output, rules, *source.paths, suffixes=WRITERS)
         if (benefit or cost) and not recount:
             raise RulekitError("--benefit and --cost go with --recount. Add it, or leave them out.")
         text, data, own = read_text(rules), None, dict[Any, Any]()
@@ -97,7 +96,7 @@ def apply(
         if data is None or (os.path.isfile(source.file) and not source.holds_baskets):
             data, own = _read(rule_set, source, recount, output)
         if recount:
-            table = _recounted(rule_set, data, _money(benefit), _money(cost))
+            table = _recounted(rule_set, data, number_or_word(benefit), number_or_word(cost))
         else:
             table = mark_rows(model, data)
             for name, column in own.items():
@@ -120,13 +119,6 @@ def _first(model: Any, top: int | None) -> Any:
     if hasattr(model, "rules_"):
         raise RulekitError("A model needs all its rules. Leave --top out.")
     return model[: check_whole("--top", top)]
-
-
-def _money(given: str | None) -> float | str | None:
-    try:
-        return None if given is None else float(given)
-    except ValueError:
-        return given
 
 
 def _recounted(rules: Any, data: Any, benefit: Any, cost: Any) -> Any:

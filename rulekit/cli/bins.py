@@ -57,15 +57,8 @@ def bins(
         }
         chosen = _method(method, target is not None, intervals, merging, trace)
         table = read_table(source)
-        outcome, found = prepared(
-            table,
-            target,
-            target_bins,
-            source,
-            ignore=ignore,
-            numeric=numeric,
-            categorical=categorical,
-        )
+        roles = {"ignore": ignore, "numeric": numeric, "categorical": categorical}
+        outcome, found = prepared(table, target, target_bins, source, **roles)
         if outcome and outcome.direction:
             raise RulekitError(
                 f"Intervals are counted by class, but {outcome.name!r} is an amount. Cut it into "

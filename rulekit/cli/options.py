@@ -42,6 +42,14 @@ def sql_options(dialect: str | None, stored: str | None, *paths: Path | None) ->
     return {"dialect": dialect, "stored": stored}
 
 
+def number_or_word(text: str | None) -> float | str | None:
+    """Read an option that takes a number, or else a word such as a column's name."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
 def is_sql(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() == ".sql"
 

@@ -28,15 +28,14 @@ def recommend(
 ) -> None:
     """Find the best few items to add to each cart in FILE, each with the rule that offers it."""
     from rulekit.baskets.parts import in_line_order
-    from rulekit.export.spreadsheets import WRITERS, suffix_of, write_csv, write_table
+    from rulekit.export.spreadsheets import WRITERS, write_csv, write_table
     from rulekit.models.loading import load
     from rulekit.report.terminal import print_table
     from rulekit.rules.ruleset import RuleSet
 
     with running():
         if output:
-            check_output(output, rules, *source.paths)
-            suffix_of(output, WRITERS)
+            check_output(output, rules, *source.paths, suffixes=WRITERS)
         saved = load(rules)
         if not isinstance(saved, RuleSet):
             raise RulekitError("This is a model of a table, not rules about baskets. Use apply.")

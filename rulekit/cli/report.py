@@ -67,7 +67,7 @@ def report(
     """Find the rules worth acting on, test them, and report."""
     with running() as notices:
         from rulekit.analysis.analyze import analyze
-        from rulekit.export.spreadsheets import suffix_of
+        from rulekit.core.files import suffix_of
         from rulekit.report.writing import check_report_path
         from rulekit.rules.ruleset import SUFFIXES
 

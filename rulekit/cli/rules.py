@@ -71,7 +71,6 @@ def rules(
 
     With no threshold and no --top-k, find the best 20 productive rules.
     """
-    from rulekit.export.spreadsheets import suffix_of
     from rulekit.mining.association import association_rules
     from rulekit.report.terminal import print_table
     from rulekit.rules.base import main_columns, size_text
@@ -79,8 +78,7 @@ def rules(
 
     with running():
         if output:
-            check_output(output, *source.paths)
-            suffix_of(output, SUFFIXES)
+            check_output(output, *source.paths, suffixes=SUFFIXES)
         sql = sql_options(dialect, stored, output)
         show = check_whole("--show", show)
         if min_support is None and min_count is None and top_k is None:

@@ -1,6 +1,5 @@
 """``rulekit tree``."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +15,7 @@ from rulekit.cli.options import (
     Stored,
     Target,
     TargetBins,
+    number_or_word,
     sql_options,
 )
 from rulekit.cli.reading import Source, reads_file
@@ -81,7 +81,6 @@ def tree(
     stored: Stored = None,
 ) -> None:
     """Grow a decision tree for the target of FILE: its classes, or the mean of an amount."""
-    from rulekit.export.spreadsheets import suffix_of
     from rulekit.models.overfitting import diagnose
     from rulekit.report.terminal import print_table
     from rulekit.table.labelled import label_rows
@@ -89,14 +88,13 @@ def tree(
 
     with running():
         if output:
-            check_output(output, *source.paths)
-            suffix_of(output, _SUFFIXES)
+            check_output(output, *source.paths, suffixes=_SUFFIXES)
         sql = sql_options(dialect, stored, output)
         given: dict[str, Any] = {
             "criterion": criterion,
             "pruning": pruning,
             "confidence": confidence,
-            "clash": clash and _number_or_word(clash),
+            "clash": number_or_word(clash),
             "class_weight": "balanced" if balanced else None,
             "min_rows": min_rows,
             "max_depth": max_depth,
@@ -110,15 +108,8 @@ def tree(
             raise RulekitError(
                 f"Name the outcome with --target: one of {listed(table.columns, 30)}."
             )
-        outcome, columns = prepared(
-            table,
-            target,
-            target_bins,
-            source,
-            ignore=ignore,
-            numeric=numeric,
-            categorical=categorical,
-        )
+        roles = {"ignore": ignore, "numeric": numeric, "categorical": categorical}
+        outcome, columns = prepared(table, target, target_bins, source, **roles)
         if outcome.direction:
             settings = _for_amount(settings, chosen)
         diagnosis = diagnose(table, columns, outcome, settings) if overfitting else None
@@ -165,24 +156,15 @@ def prepared(
 
 def _for_amount(settings: TreeSettings, chosen: dict[str, Any]) -> TreeSettings:
     """Refuse the options that count errors, of which an amount has none."""
-    refused: list[str] = [
-        name for name in ("confidence", "clash", "class_weight") if name in chosen
-    ]
-    refused += (
-        [f"pruning {chosen['pruning']}"] if chosen.get("pruning") not in (None, *PRICED) else []
-    )
+    refused = [name for name in chosen if name in ("confidence", "clash", "class_weight")]
+    if chosen.get("pruning") not in (None, *PRICED):
+        refused.append(f"pruning {chosen['pruning']}")
     if refused:
         raise RulekitError(
             f"--{refused[0].replace('class_weight', 'balanced')} is for classes, but the target is "
             "an amount. Leave it out, or cut the target into classes with --target-bins."
         )
     return replace(settings, criterion=chosen.get("criterion", "gain"))
-
-
-def _number_or_word(text: str) -> str | float:
-    with suppress(ValueError):
-        return float(text)
-    return text
 
 
 def _write(fitted: "Tree", path: Path, inputs: list[str], sql: dict[str, Any]) -> None:

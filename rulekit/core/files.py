@@ -2,18 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rulekit.core.errors import RulekitError
+from rulekit.core.errors import RulekitError, listed
 
 PathLike = str | os.PathLike[str]
 
 
-def check_output(path: PathLike, *inputs: PathLike | None) -> None:
-    """Refuse to write to a folder, or over one of the files that were read.
+def check_output(path: PathLike, *inputs: PathLike | None, suffixes: Collection[str] = ()) -> None:
+    """Refuse to write to a folder, over a file that was read, or in none of the ``suffixes``.
 
     >>> check_output(__file__, __file__)
     Traceback (most recent call last):
@@ -29,6 +29,22 @@ def check_output(path: PathLike, *inputs: PathLike | None) -> None:
                 raise RulekitError(
                     f"{os.fspath(path)!r} is the input file. Choose another name for the output."
                 )
+    if suffixes:
+        suffix_of(path, suffixes)
+
+
+def suffix_of(path: PathLike, known: Collection[str]) -> str:
+    """Return the suffix of an output file, if it is a known one.
+
+    >>> suffix_of("rules.CSV", [".csv", ".json"])
+    '.csv'
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in known:
+        raise RulekitError(
+            f"Cannot tell the format of {str(path)!r}. End it in one of {listed(known, 9)}."
+        )
+    return suffix
 
 
 @contextmanager

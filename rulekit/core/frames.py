@@ -51,11 +51,22 @@ def as_frame(data: Any) -> pd.DataFrame:
             "To read a file, use read_table()."
         )
     frame = data if isinstance(data, pd.DataFrame) else data.to_pandas()
-    check_limit(frame.shape[1], MAX_COLUMNS, "columns", "Keep the ones that matter.")
+    check_width(frame.shape[1])
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
         raise RulekitError(f"Several columns are named {listed(repeated)}. Give each its own name.")
     return frame
+
+
+def check_width(n_columns: int) -> None:
+    check_limit(n_columns, MAX_COLUMNS, "columns", "Keep the ones that matter.")
+
+
+def free_name(name: Hashable, taken: Collection[Hashable]) -> Hashable:
+    """Name a column that is to be added, so that it replaces none."""
+    while name in taken:
+        name = f"{name}_"
+    return name
 
 
 def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:

@@ -14,6 +14,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def for_notebook(html: str) -> str:
+    """Keep a notebook from reading ``$x$`` in this HTML as a formula."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
 def printable_lines(text: str) -> list[str]:
     r"""Split text at its line breaks, and make each line :func:`printable`.
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
@@ -78,11 +78,9 @@ def progress(step: str, share: float | None = None) -> None:
         watcher(step, share)
 
 
-@contextmanager
-def watch_progress(watcher: Watcher | None) -> Iterator[None]:
+def watch_progress(watcher: Watcher | None) -> AbstractContextManager[None]:
     """Send the progress made inside the block to ``watcher``."""
-    with _setting(_watcher, watcher):
-        yield
+    return _setting(_watcher, watcher)
 
 
 @contextmanager

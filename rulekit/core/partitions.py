@@ -7,7 +7,7 @@ parts are delayed, and Dask does all the scheduling.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from operator import add
+from operator import add, call
 from typing import Any
 
 from rulekit.core.errors import RulekitError
@@ -70,8 +70,8 @@ class Partitions:
         from dask import delayed
 
         # Wrapped up, the shared arguments enter the graph once, and Dask does not search them.
-        call = delayed(partial(_call, function, shared), traverse=False)
-        return Partitions([delayed(_apply)(call, *first) for first in own], lazy=True)
+        task = delayed(partial(_call, function, shared), traverse=False)
+        return Partitions([delayed(call)(task, *first) for first in own], lazy=True)
 
     def gather(self) -> list[Any]:
         """Bring every part into this process."""
@@ -104,7 +104,3 @@ class Partitions:
 
 def _call(function: Callable[..., Any], shared: tuple[Any, ...], *own: Any) -> Any:
     return function(*own, *shared)
-
-
-def _apply(call: Callable[..., Any], *own: Any) -> Any:
-    return call(*own)

@@ -14,24 +14,8 @@ def sample_positions(n_rows: int, size: int, seed: int = 0) -> np.ndarray:
     """
     if n_rows <= size:
         return np.arange(n_rows)
-    return _pick_in(np.arange(size), n_rows, size, seed)
-
-
-def is_sampled(positions: np.ndarray, n_rows: int, size: int, seed: int = 0) -> np.ndarray:
-    """Tell which of these row numbers :func:`sample_positions` picks, without listing them all.
-
-    >>> picked = is_sampled(np.arange(100), 100, 30)
-    >>> np.array_equal(np.flatnonzero(picked), sample_positions(100, 30))
-    True
-    """
-    if not 0 < size < n_rows:
-        return np.full(len(positions), size > 0)
-    return positions == _pick_in(((positions + 1) * size - 1) // n_rows, n_rows, size, seed)
-
-
-def _pick_in(stretches: np.ndarray, n_rows: int, size: int, seed: int) -> np.ndarray:
-    starts, stops = stretches * n_rows // size, (stretches + 1) * n_rows // size
-    return starts + (scramble(stretches, seed) >> 1).astype(np.int64) % (stops - starts)
+    bounds = np.arange(size + 1) * n_rows // size
+    return bounds[:-1] + (scramble(np.arange(size), seed) >> 1).astype(np.int64) % np.diff(bounds)
 
 
 def scramble(numbers: np.ndarray, seed: int) -> np.ndarray:

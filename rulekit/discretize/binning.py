@@ -75,21 +75,26 @@ class Binned:
         return np.add.reduceat(counts, np.concatenate([[0], self.starts, [len(counts) - 1]]))
 
 
-def bin_columns(
-    data: Labelled, columns: Sequence[NumericColumn], methods: Sequence[Method]
+def bin_numeric(
+    data: Labelled, columns: Sequence[Column], method: Any, default: Method
 ) -> list[Binned]:
-    """Fit each column's method.
+    """Fit ``method``, or ``default`` where it says nothing, to the numeric ones of ``columns``.
 
     >>> import pandas as pd
-    >>> from rulekit.table.labelled import label_rows
     >>> from rulekit.discretize.methods import Local
     >>> data = label_rows(pd.DataFrame({"x": [1, 8, 12]}))
-    >>> bin_columns(data, [NumericColumn("x")], [Local()])[0].cuts.tolist()
+    >>> bin_numeric(data, [NumericColumn("x")], None, Local())[0].cuts.tolist()
     [5.0, 10.0]
     """
-    edges = find_edges(data, columns, methods)
-    groups = data.parts.map(_group_part, columns, edges, data.n_classes).sum(add_each)
-    return list(map(Binned, columns, methods, edges, groups))
+    numeric = [column for column in columns if isinstance(column, NumericColumn)]
+    methods = methods_for(method, [column.name for column in numeric], default)
+    if not default.supervised and any(chosen.supervised for chosen in methods):
+        raise RulekitError(
+            "ChiMerge needs a target. Give one, or use 'equal_frequency' or 'equal_width'."
+        )
+    edges = find_edges(data, numeric, methods)
+    groups = data.parts.map(_group_part, numeric, edges, data.n_classes).sum(add_each)
+    return list(map(Binned, numeric, methods, edges, groups))
 
 
 def find_edges(
@@ -108,7 +113,9 @@ def find_edges(
         values = np.concatenate([survey[j] for survey in surveys], dtype=np.float64)
         return methods[j].edges(columns[j], Sample(values, *shared))
 
-    return thread_map(edges, range(len(columns)), _threads(sum(map(len, picks)), len(columns)))
+    # Short columns are mostly Python's work, which threads only slow down.
+    n_jobs = threads_for(sum(map(len, picks)) * min(len(columns), 16))
+    return thread_map(edges, range(len(columns)), n_jobs)
 
 
 def add_each(first: list, second: list) -> list:
@@ -129,19 +136,12 @@ def _survey_part(
     def survey(j: int) -> np.ndarray:
         if not methods[j].sampled:
             return methods[j].survey(numbers_of(rows.frame, columns[j])[rows.y != SKIPPED])
-        return (
-            numbers_of(rows.frame, columns[j])[picks]
-            if few is None
-            else numbers_of(few, columns[j])
-        )
+        if few is None:
+            return numbers_of(rows.frame, columns[j])[picks]
+        return numbers_of(few, columns[j])
 
     surveys = list(map(survey, range(len(columns))))
     return surveys, rows.y[picks], rows.weights[picks] if len(rows.weights) else rows.weights
-
-
-def _threads(n_rows: int, n_columns: int) -> int | None:
-    # Short columns are mostly Python's work, which threads only slow down.
-    return threads_for(n_rows * min(n_columns, 16))
 
 
 def _group_part(
@@ -165,7 +165,7 @@ def cut_columns(
 ) -> list[Column]:
     """Return ``columns`` with the cuts of each numeric one fitted.
 
-    ``y`` holds class codes from 0. For a Dask frame or partitions, it is the target's column.
+    ``y`` holds class codes from 0. For a Dask frame or partitions, it is the ``Target``.
     ``method`` is a name, a method, a discretizer or ``{column: cuts}``; by default guarded
     ChiMerge, or equal frequency without ``y``.
 
@@ -178,16 +178,3 @@ def cut_columns(
     data = label_rows(frame, y, weights, effective=effective)
     fitted = iter(bin_numeric(data, columns, method, default))
     return [next(fitted).cut_column() if isinstance(c, NumericColumn) else c for c in columns]
-
-
-def bin_numeric(
-    data: Labelled, columns: Sequence[Column], method: Any, default: Method
-) -> list[Binned]:
-    """Fit ``method``, or ``default`` where it says nothing, to the numeric ones of ``columns``."""
-    numeric = [column for column in columns if isinstance(column, NumericColumn)]
-    methods = methods_for(method, [column.name for column in numeric], default)
-    if not default.supervised and any(chosen.supervised for chosen in methods):
-        raise RulekitError(
-            "ChiMerge needs a target. Give one, or use 'equal_frequency' or 'equal_width'."
-        )
-    return bin_columns(data, numeric, methods)

@@ -54,9 +54,8 @@ def code_table(
     """
     numeric = [column for column in columns if isinstance(column, NumericColumn)]
     on_grid = methods is None
-    methods = (
-        methods_for(cuts, [c.name for c in numeric], RoundGrid()) if methods is None else methods
-    )
+    if methods is None:
+        methods = methods_for(cuts, [column.name for column in numeric], RoundGrid())
     if data.parts.lazy and any(isinstance(method, Local) for method in methods):
         raise RulekitError(
             "Local discretization needs the data in memory. Call compute() on the frame, or "

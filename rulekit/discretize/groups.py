@@ -19,7 +19,7 @@ from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans, thread_map
 from rulekit.discretize._groups import equal_count_starts, find_groups, tally_groups
 from rulekit.table.columns import NumericColumn
-from rulekit.table.labelled import LabelledRows, unlabelled
+from rulekit.table.labelled import LabelledRows
 
 MAX_GROUPS = 255  # with the missing code, they fit a byte
 CELLS_FOR_THREADS = 2**18  # less work than this is done before a pool has started
@@ -107,14 +107,6 @@ def group_rows(
     ]
 
 
-def interval_codes(frame: pd.DataFrame, columns: Sequence[NumericColumn]) -> np.ndarray:
-    """Return the ``codes`` of many columns at once: columns x rows."""
-    codes = np.empty((len(columns), len(frame)), np.int64)
-    values, cuts = [numbers_of(frame, c) for c in columns], [np.array(c.cuts) for c in columns]
-    group_rows(unlabelled(frame), values, cuts, 0, list(codes))
-    return codes
-
-
 def threads_for(cells: float) -> int | None:
     """Return the ``n_jobs`` for a job that reads this many cells."""
     return 1 if cells < CELLS_FOR_THREADS else None
@@ -147,10 +139,8 @@ class Sample(NamedTuple):
 
 def group_sample(sample: Sample, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each sampled row's group, and the class counts of the groups of values."""
-    rows, groups = (
-        LabelledRows(_NO_FRAME, sample.y, sample.weights),
-        np.empty(len(sample.y), np.uint8),
-    )
+    rows = LabelledRows(_NO_FRAME, sample.y, sample.weights)
+    groups = np.empty(len(sample.y), np.uint8)
     (sums,) = group_rows(rows, [sample.values], [edges], sample.n_classes, [groups])
     return groups, sums.counts[:-1]
 

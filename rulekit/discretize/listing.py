@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_whole
-from rulekit.core.markup import printable
+from rulekit.core.markup import for_notebook, printable
 from rulekit.core.notices import counted
 from rulekit.discretize.binning import Binned
 from rulekit.discretize.chimerge import Merges, neighbour_statistics
@@ -99,11 +99,8 @@ class Trace:
         return "\n\n".join([self.headline, *shown])
 
     def _repr_html_(self) -> str:
-        shown = "".join(
-            f"<p>{title}</p>{t.to_html(**_STYLE)}" for title, t in self.tables().items()
-        )
-        headline = f"<p>{escape(self.headline)}</p>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{headline}{shown}</div>'
+        shown = [f"<p>{title}</p>{t.to_html(**_STYLE)}" for title, t in self.tables().items()]
+        return for_notebook("".join([f"<p>{escape(self.headline)}</p>", *shown]))
 
     @property
     def _method(self) -> ChiMergeMethod:
@@ -130,10 +127,8 @@ def interval_table(columns: Sequence[Binned], classes: Sequence[Any], scale: Sca
         column, own = binned.cut_column(), binned.interval_counts()
         counts.append(own if own[-1].any() else own[:-1])
         labels += [(column.name, k, str(column.condition([k]))) for k in range(len(counts[-1]))]
-    table, given = (
-        pd.DataFrame(labels, columns=["column", "code", "interval"]),
-        scale.undo(np.vstack(counts)),
-    )
+    table = pd.DataFrame(labels, columns=["column", "code", "interval"])
+    given = scale.undo(np.vstack(counts))
     table["n_rows"] = given.sum(axis=1)
     return pd.concat([table, _class_columns(given[:, : len(classes)], classes)], axis=1)
 

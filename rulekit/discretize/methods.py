@@ -122,7 +122,7 @@ def _with_gaps(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Counted(Method):
+class _EqualMethod(Method):
     n_intervals: int = 5
 
     def __post_init__(self) -> None:
@@ -132,7 +132,7 @@ class _Counted(Method):
 
 
 @dataclass(frozen=True)
-class EqualFrequencyMethod(_Counted):
+class EqualFrequencyMethod(_EqualMethod):
     """Intervals that hold equally many rows, as far as ties allow."""
 
     @property
@@ -144,7 +144,7 @@ class EqualFrequencyMethod(_Counted):
 
 
 @dataclass(frozen=True)
-class EqualWidthMethod(_Counted):
+class EqualWidthMethod(_EqualMethod):
     """Equally wide intervals between the least and the greatest finite value."""
 
     rounded = False

@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike
 
 from rulekit.core.kernels import frozen
 from rulekit.discretize._rounding import roundest_numbers
+from rulekit.table.labelled import bits_of
 
 _POWERS = frozen([float(f"1e{exponent}") for exponent in range(309)])
 _DATE_UNITS = ("ms", "s", "m", "h", "D", "M", "Y")
-_FREE = 1.92  # nats: the loss of likelihood that bounds a 95% interval for where a cut falls
+_FREE = 1.92 / np.log(2)  # the bits lost at the ends of a 95% interval for where a cut falls
 
 
 def roundest(lows: ArrayLike, highs: ArrayLike, dates: bool = False) -> np.ndarray:
@@ -65,14 +66,8 @@ def roundest_free(
     for i in range(1, len(bounds) - 1):
         low, high = bounds[i - 1], bounds[i + 1]
         left = below[low : high - 1] - (below[low - 1] if low else 0)
-        fit = _likelihood(left) + _likelihood(left[-1] + counts[high - 1] - left)
+        fit = -bits_of(left) - bits_of(left[-1] + counts[high - 1] - left)
         free = np.flatnonzero(fit >= fit.max() - _FREE)
-        bounds[i] = (
-            low + 1 + free[np.lexsort((fit[free], coarseness(edges[low + free], dates)))[-1]]
-        )
+        roundest_last = np.lexsort((fit[free], coarseness(edges[low + free], dates)))
+        bounds[i] = low + 1 + free[roundest_last[-1]]
     return np.array(bounds[1:-1])
-
-
-def _likelihood(counts: np.ndarray) -> np.ndarray:
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    return (counts * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import Labels, TableLike, Weights, as_frame, as_weights, is_table
-from rulekit.core.partitions import Partitions, is_dask
+from rulekit.core.partitions import Partitions, check_in_memory, is_dask
 from rulekit.trees.training import Training, split_target, split_weights, training_set, with_target
 
 T = TypeVar("T")
@@ -195,17 +195,14 @@ class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
         """
         check_is_fitted(self)
         table, y, weights = self._pair(X, y, sample_weight)
-        if is_dask(table):
-            if weights is not None:
-                raise RulekitError("sample_weight needs the data in memory. Call compute().")
-            right, known = Partitions.of(with_target(table, y, _HANDED_ON)).map(self._right).sum()
-        else:
-            right, known = self._right(with_target(table, y, _HANDED_ON), weights)
+        check_in_memory(table, sample_weight=weights)
+        parts = Partitions.of(with_target(table, y, _HANDED_ON))
+        right, known = parts.map(self._right, weights).sum()
         if not known:
             raise RulekitError("No row has a class, so there is nothing to score.")
         return float(right / known)
 
-    def _right(self, rows: pd.DataFrame, weights: Any = None) -> np.ndarray:
+    def _right(self, rows: pd.DataFrame, weights: Any) -> np.ndarray:
         truth, weights = rows[_HANDED_ON], as_weights(weights, len(rows))
         known = truth.notna().to_numpy()
         predicted = pd.Series(self.predict(rows.drop(columns=_HANDED_ON)))

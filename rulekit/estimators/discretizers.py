@@ -12,7 +12,7 @@ from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.core.partitions import is_dask
 from rulekit.discretize.binning import Binned, bin_numeric
-from rulekit.discretize.groups import interval_codes
+from rulekit.discretize.coding import code_rows
 from rulekit.discretize.listing import Trace, interval_table
 from rulekit.discretize.methods import (
     ChiMergeMethod,
@@ -29,7 +29,7 @@ from rulekit.estimators.base import (
     select,
 )
 from rulekit.table.columns import NumericColumn
-from rulekit.table.labelled import label_rows
+from rulekit.table.labelled import label_rows, unlabelled
 from rulekit.table.roles import assign_roles
 from rulekit.trees.training import split_target, split_weights
 
@@ -70,11 +70,8 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         method = self.as_method()
         if self.__sklearn_tags__().target_tags.required:
             training = self._training(X, y, sample_weight)
-            table, data, self._classes = (
-                training.X,
-                training.data,
-                training.target.classes.categories,
-            )
+            table, data = training.X, training.data
+            self._classes = training.target.classes.categories
         else:
             (table, weights), name = split_weights(as_table(X), sample_weight), None
             if isinstance(y, str):
@@ -215,12 +212,12 @@ class ChiMerge(_Discretizer):
         return Trace(binned, self._classes, self._scale)
 
 
-class _Counted(_Discretizer):
+class _EqualIntervals(_Discretizer):
     def __init__(self, n_intervals: int = EqualWidthMethod.n_intervals) -> None:
         self.n_intervals = n_intervals
 
 
-class EqualWidth(_Counted):
+class EqualWidth(_EqualIntervals):
     """Cut the range of each column into ``n_intervals`` equally wide parts.
 
     Parameters
@@ -243,7 +240,7 @@ class EqualWidth(_Counted):
         return EqualWidthMethod(self.n_intervals)
 
 
-class EqualFrequency(_Counted):
+class EqualFrequency(_EqualIntervals):
     """Cut each column into ``n_intervals`` parts of equally many rows, as far as ties allow.
 
     Parameters
@@ -303,19 +300,14 @@ def _numeric_columns(table: Any) -> list[NumericColumn]:
 
 
 def _as_values(binned: Binned) -> list[Any]:
-    cuts = binned.cuts
-    return (
-        pd.to_datetime(cuts.astype(np.int64), unit="us").tolist()
-        if binned.column.dates
-        else cuts.tolist()
-    )
+    if binned.column.dates:
+        return pd.to_datetime(binned.cuts.astype(np.int64), unit="us").tolist()
+    return binned.cuts.tolist()
 
 
 def _coded(frame: pd.DataFrame, columns: Sequence[NumericColumn]) -> pd.DataFrame:
+    codes = code_rows(unlabelled(frame), columns).codes.astype(np.int64)
     cells = {name: raw.array for name, raw in frame.items()}
-    cells.update(
-        zip([column.name for column in columns], interval_codes(frame, columns), strict=True)
-    )
-    return pd.DataFrame(dict(enumerate(cells.values())), frame.index).set_axis(
-        frame.columns, axis=1
-    )
+    cells.update(zip([column.name for column in columns], codes, strict=True))
+    coded = pd.DataFrame(dict(enumerate(cells.values())), frame.index)
+    return coded.set_axis(frame.columns, axis=1)

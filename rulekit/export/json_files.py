@@ -90,10 +90,7 @@ def read_numbers(
     require(values.dtype.kind in ("if" if within is None else "i"), f"{key!r} has a bad number")
     fits = values.ndim == 1 if shape is None else values.shape == shape
     require(fits, f"{key!r} has the wrong length")
-    low, high = (
-        (-np.finfo(float).max if signed else 0, np.inf)
-        if within is None
-        else (within.start, within.stop)
-    )
+    least = -np.finfo(float).max if signed else 0
+    low, high = (least, np.inf) if within is None else (within.start, within.stop)
     require(((values >= low) & (values < high)).all(), f"{key!r} has a number out of range")
     return values

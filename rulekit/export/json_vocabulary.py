@@ -13,7 +13,7 @@ from rulekit.table.columns import RARE, CategoricalColumn, Column, Condition, Nu
 from rulekit.table.date_parts import PARTS, DatePart
 from rulekit.table.storage import Storage
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
-from rulekit.text.cells import Notation
+from rulekit.text.notation import Notation
 
 _RECORDS = {
     "numeric": NumericColumn,
@@ -46,11 +46,8 @@ def encode_vocabulary(vocabulary: Vocabulary) -> Document:
     columns = {column: _needed(column, own) for column, own in tests.items()}
     positions = {column: position for position, column in enumerate(columns)}
     conditions = [
-        {
-            "column": positions[condition.column],
-            **_encode_test(condition, columns[condition.column]),
-        }
-        for condition in vocabulary.entries
+        {"column": positions[test.column], **_encode_test(test, columns[test.column])}
+        for test in vocabulary.entries
     ]
     return {"columns": list(map(encode_record, columns.values())), "conditions": conditions}
 

@@ -4,16 +4,14 @@ import datetime as dt
 import io
 import math
 import traceback
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.core.errors import RulekitError, listed
-from rulekit.core.files import PathLike, atomic_write
+from rulekit.core.files import PathLike, atomic_write, suffix_of
 from rulekit.core.limits import check_limit
 from rulekit.text.arrays import Text
 
@@ -34,20 +32,6 @@ def write_table(frame: pd.DataFrame, path: PathLike, *inputs: PathLike | None) -
     writer = WRITERS[suffix_of(path, WRITERS)]
     with atomic_write(path, *inputs) as scratch, open(scratch, "wb") as stream:
         writer(frame, stream)
-
-
-def suffix_of(path: PathLike, known: Collection[str]) -> str:
-    """Return the suffix of an output file, if it is a known one.
-
-    >>> suffix_of("rules.CSV", WRITERS)
-    '.csv'
-    """
-    suffix = Path(path).suffix.lower()
-    if suffix not in known:
-        raise RulekitError(
-            f"Cannot tell the format of {str(path)!r}. End it in one of {listed(known, 9)}."
-        )
-    return suffix
 
 
 def write_csv(frame: pd.DataFrame, stream: BinaryIO) -> None:

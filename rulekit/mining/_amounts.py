@@ -9,7 +9,7 @@ from rulekit.core.kernels import lean_kernel, lowest_bit, meet, popcount
 BELOW = np.iinfo(np.int64).min
 
 
-class Terms(NamedTuple):
+class RowTerms(NamedTuple):
     """A whole number for each row, 64 rows to a word."""
 
     values: np.ndarray  # int64
@@ -19,7 +19,12 @@ class Terms(NamedTuple):
 
 @lean_kernel
 def sum_rows(
-    lists: np.ndarray, bits: np.ndarray, terms: Terms, bar: int, cover: np.ndarray, out: np.ndarray
+    lists: np.ndarray,
+    bits: np.ndarray,
+    terms: RowTerms,
+    bar: int,
+    cover: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Write the sum over the rows that hold each list, or ``BELOW`` if it is under ``bar``.
 

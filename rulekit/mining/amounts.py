@@ -12,7 +12,7 @@ from rulekit.core.kernels import frozen
 from rulekit.core.notices import progress
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import spans, thread_map
-from rulekit.mining._amounts import BELOW, Terms, sum_rows
+from rulekit.mining._amounts import BELOW, RowTerms, sum_rows
 from rulekit.mining.antecedents import column_numbers
 from rulekit.mining.buffers import WORK_A_CALL
 from rulekit.table.vocabulary import Vocabulary
@@ -98,12 +98,12 @@ def _scale(values: np.ndarray) -> float:
     return math.ldexp(1, min(52 - math.frexp(np.abs(values).sum())[1], 1023))
 
 
-def _as_terms(values: np.ndarray) -> Terms:
+def _as_terms(values: np.ndarray) -> RowTerms:
     whole = np.pad(np.rint(values).astype(np.int64), (0, -len(values) % 64), "edge")
     words = whole.reshape(-1, 64)
     spreads = np.ptp(words, axis=1)
     uneven = np.argsort(-spreads)[: np.count_nonzero(spreads)]
-    return Terms(frozen(whole), frozen(words.max(axis=1)), frozen(uneven, np.int64))
+    return RowTerms(frozen(whole), frozen(words.max(axis=1)), frozen(uneven, np.int64))
 
 
 class _AmountSearch:
@@ -128,7 +128,7 @@ class _AmountSearch:
         self.best, self.values = np.empty((0, 0), np.int64), np.empty(0, np.int64)
         self.lists_a_call = WORK_A_CALL // 8 // (bits.shape[1] + 64) + 1
 
-    def sums(self, lists: np.ndarray, terms: Terms, bar: int = BELOW + 1) -> np.ndarray:
+    def sums(self, lists: np.ndarray, terms: RowTerms, bar: int = BELOW + 1) -> np.ndarray:
         lists, out = frozen(lists, np.int32), np.empty(len(lists), np.int64)
 
         def add(task: slice) -> None:

@@ -45,7 +45,8 @@ class Stack(NamedTuple):
     path: np.ndarray  # int32, flat: the ranks chosen so far
 
     @classmethod
-    def for_batch(cls, batch: Batch, n_consequents: int, depth: int = 16) -> "Stack":
+    def for_batch(cls, batch: Batch, n_consequents: int) -> "Stack":
+        depth = 16  # at first
         n_items, words = batch.heads[:, N_ITEMS].max(), batch.heads[:, WORDS].max()
         return cls(
             np.array([0, -1], np.int64),

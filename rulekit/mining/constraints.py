@@ -24,7 +24,7 @@ _MOST_REQUIREMENTS = 62  # each is a bit of an int64
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Constraint:
     """For each id, whether a side may hold it, and a bit for each requirement that it meets."""
 
     allowed: np.ndarray
@@ -34,7 +34,7 @@ class Side:
 
 def constrain(
     vocabulary: Vocabulary, among: Any, has: Any, lacks: Any, only_if_named: Any = False
-) -> Side:
+) -> Constraint:
     """Let a side draw on ``among`` (or anything), hold all of ``has`` and none of ``lacks``.
 
     The ids in the mask ``only_if_named`` are allowed only where each is named by itself.
@@ -57,7 +57,7 @@ def constrain(
         meets[ids] |= 1 << bit
     for ids in _groups(vocabulary, lacks):
         allowed[ids] = False
-    return Side(allowed, meets * allowed, (1 << len(requirements)) - 1)
+    return Constraint(allowed, meets * allowed, (1 << len(requirements)) - 1)
 
 
 def _groups(vocabulary: Vocabulary, named: Any) -> list[list[int]]:
@@ -159,8 +159,8 @@ class Problem:
     """Which rules are wanted, apart from their least count."""
 
     database: Database
-    antecedent: Side
-    consequent: Side
+    antecedent: Constraint
+    consequent: Constraint
     limits: Limits
     productive: bool
     measure: int

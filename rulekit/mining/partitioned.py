@@ -34,8 +34,8 @@ from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.vocabulary import Items
 
-Counted = tuple[Ragged, np.ndarray]
-Miner = Callable[[Part, np.ndarray, Query, Budget], Counted]
+CountedSets = tuple[Ragged, np.ndarray]
+Miner = Callable[[Part, np.ndarray, Query, Budget], CountedSets]
 
 _LEAST_LOCAL_COUNT = 32  # below this, chance makes far too many itemsets frequent in a partition
 
@@ -101,7 +101,7 @@ def _local(budget: Budget) -> Budget:
 
 def mine_partitions(
     mine: Miner, database: Database, order: np.ndarray, query: Query, budget: Budget
-) -> Counted:
+) -> CountedSets:
     """Find the itemsets of all partitions, given the way to ``mine`` one."""
     every = Query(query.min_count, query.max_length + (query.kind != "all"))
     queries = [every._replace(min_count=share) for share in _shares(database, query.min_count)]
@@ -126,7 +126,7 @@ def _union(first: Ragged, second: Ragged) -> Ragged:
     return distinct_lists(Ragged.concat([first, second]))
 
 
-def _condensed(sets: Ragged, counts: np.ndarray, query: Query, n_jobs: int | None) -> Counted:
+def _condensed(sets: Ragged, counts: np.ndarray, query: Query, n_jobs: int | None) -> CountedSets:
     """Keep the closed or maximal ones among all frequent itemsets."""
     # An itemset is not closed if it implies another item with a confidence of 1.
     limits = Limits(min_confidence=float(query.kind == "closed"))

@@ -13,7 +13,7 @@ from rulekit.core.errors import RulekitError, check_choice, check_whole
 from rulekit.core.frames import Labels, TableLike
 from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
-from rulekit.core.sampling import sample_frame, scramble
+from rulekit.core.sampling import deal, sample_frame
 from rulekit.models.bayes import fit_bayes
 from rulekit.table.columns import Column
 from rulekit.table.labelled import Labelled, LabelledRows, label_rows
@@ -161,9 +161,10 @@ def diagnose(
         raise RulekitError("Cross-validation needs at least two rows that have a class.")
     table = parsed_once(sample[known], columns)
     data = label_rows(table, y[known], n_classes=target.n_classes)
-    fold_of = _stratified_folds(y[known], folds, seed)
-    scores = []
-    for fold in range(fold_of.max() + 1):
+    # By rank, so that no fold is empty even where classes have fewer rows than there are folds.
+    ranks, folds = deal(y[known], seed).argsort(kind="stable").argsort(), min(folds, len(table))
+    fold_of, scores = ranks * folds // len(table), []
+    for fold in range(folds):
         progress("Cross-validating the tree", fold / folds)
         scores.append(_score_fold(data, fold_of == fold, columns, target, settings))
     return _summarise(scores, len(table), n_all > len(sample))
@@ -208,12 +209,8 @@ def _score_fold(
 
 def _by_depth(tree: Tree, training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
     """Each level changes the leaves and the rows right by what its nodes gain on their parents."""
-    nodes, parents, guesses = (
-        np.arange(len(held_out)),
-        tree.parents,
-        tree.class_counts.argmax(axis=1),
-    )
-    depths = depths_of(parents)
+    parents, guesses = tree.parents, tree.class_counts.argmax(axis=1)
+    nodes, depths = np.arange(len(parents)), depths_of(parents)
     split = np.bincount(depths[~is_leaf(parents)] + 1, minlength=1)
     steps = [np.bincount(depths) - split]
     for counts in (training, held_out):
@@ -232,9 +229,3 @@ def _summarise(scores: list[_Fold], n_rows: int, sampled: bool) -> Diagnosis:
     leaves, training, held_out = (np.sum([f.as_set for f in scores], axis=0) / totals).tolist()
     bayes, majority = (np.sum([fold[2:] for fold in scores], axis=0) / n_rows).tolist()
     return Diagnosis(table, held_out, training, leaves, bayes, majority, n_rows, sampled)
-
-
-def _stratified_folds(y: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    fold_of = np.empty(len(y), np.int64)
-    fold_of[np.lexsort((scramble(np.arange(len(y)), seed), y))] = np.arange(len(y)) % folds
-    return fold_of

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulekit.core.errors import RulekitError, check_whole, listed
-from rulekit.core.limits import MAX_COLUMNS, check_limit
+from rulekit.core.frames import check_width
 from rulekit.core.notices import counted, notify
 from rulekit.read import delimited
 from rulekit.read.headers import HEAD_ROWS, column_names, find_header
@@ -49,13 +49,13 @@ def text_grid(data: bytes, sep: str, options: ReadOptions) -> pa.Table:
         sep = delimited.NO_SEPARATOR
     first_line = re.match(rb"[^\r\n]*", data)
     if first_line and b'"' not in first_line[0]:
-        _check_width(first_line[0].rstrip(sep.encode()).count(sep.encode()) + 1)
+        check_width(first_line[0].rstrip(sep.encode()).count(sep.encode()) + 1)
     head, starts = delimited.head_rows(data, sep, HEAD_ROWS + options.rows_to_header)
     lines = (data[start:stop] for start, stop in pairwise(starts))
     spaced = {at for at, line in enumerate(lines) if f"{sep} ".encode() in line}
     header, first = find_header(head, options.header_row, spaced)
     width = len(next(filter(None, head[first:]), header or ()))
-    _check_width(width)
+    check_width(width)
     columns = None
     if header is None or width == len(header):
         columns = delimited.split_columns(data, starts[first], sep, width)
@@ -72,14 +72,10 @@ def rows_grid(rows: pa.LargeListArray, options: ReadOptions) -> pa.Table:
     return _table(_ragged_columns(rows[first:], header, first), header, options)
 
 
-def _check_width(width: int) -> None:
-    check_limit(width, MAX_COLUMNS, "columns", "Keep the ones that matter.")
-
-
 def _ragged_columns(rows: pa.LargeListArray, header: list[str] | None, above: int) -> list[Any]:
     lengths = np.diff(rows.offsets)
     width = int(lengths.max(initial=0)) if header is None else len(header)
-    _check_width(width)
+    check_width(width)
     long = np.flatnonzero(lengths > width)
     extra = pc.list_slice(rows.take(long), width)
     spilt = long[np.asarray(pc.list_parent_indices(extra))[matches(extra.flatten(), r"\S")]]

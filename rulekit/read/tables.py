@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike
-from rulekit.core.frames import find_columns
-from rulekit.core.limits import MAX_COLUMNS, check_limit
+from rulekit.core.frames import check_width, find_columns
 from rulekit.core.notices import notify_grouped, recorded
 from rulekit.core.threads import thread_map
 from rulekit.read.arff import read_arff
@@ -111,7 +110,7 @@ def read_columns(path: str, options: ReadOptions) -> Columns:
 
 
 def arrow_columns(table: pa.Table) -> Columns:
-    check_limit(table.num_columns, MAX_COLUMNS, "columns", "Keep the ones that matter.")
+    check_width(table.num_columns)
     # In a short table, each chunk costs more in calls than its cells do.
     table = table.combine_chunks() if len(table) < _SHORT else table
     names = column_names([name.strip() for name in table.column_names], table.num_columns)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.core.errors import RulekitError
-from rulekit.core.markup import printable
+from rulekit.core.markup import for_notebook, printable
 from rulekit.core.notices import counted
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import thread_map
@@ -336,11 +336,7 @@ class BaseRules:
     def _repr_html_(self) -> str:
         with pd.option_context("display.max_colwidth", None):
             table = main_columns(self[:20]).to_html(float_format="{:.3f}".format)
-        # tex2jax_ignore keeps a notebook from reading $x$ as a formula.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._headline())}</p>'
-            f"{table if len(self) else ''}</div>"
-        )
+        return for_notebook(f"<p>{escape(self._headline())}</p>{table if len(self) else ''}")
 
     def _headline(self) -> str:
         text = f"RuleSet of {counted(len(self), 'rule')} on {size_text(self)}"

@@ -63,10 +63,8 @@ def _mark_part(data: Any, model: Any) -> pd.DataFrame:
     if rules.direction or not rules.n_rows:
         del marks["confidence"]
     if hasattr(model, "explain"):  # a rule list or a scorecard has its own way to decide
-        marks = {
-            "matches": marks["matches"],
-            **{k: v.array for k, v in model.explain(rows).items()},
-        }
+        own = {name: column.array for name, column in model.explain(rows).items()}
+        marks = {"matches": marks["matches"], **own}
     frame = _basket_columns(rows) if isinstance(rows, Baskets) else rows.copy(deep=False)
     for name, values in marks.items():
         while name in frame.columns:  # the rows keep their own column of that name

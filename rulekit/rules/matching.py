@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.baskets.baskets import Baskets
 from rulekit.core.errors import RulekitError
-from rulekit.core.frames import as_weights
 from rulekit.core.kernels import frozen
-from rulekit.core.partitions import Partitions, check_in_memory
+from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.core.threads import spans, thread_map
 from rulekit.rules._matching import count_lists, match_lists
@@ -79,31 +77,9 @@ def _match_part(data: Any, vocabulary: Vocabulary, lists: Ragged) -> tuple[np.nd
 
 def _check_memory(n_bytes: int) -> None:
     """Unix grants more memory than it has, and later kills the process. Windows refuses at once."""
-    if hasattr(os, "sysconf") and n_bytes > os.sysconf("SC_PAGE_SIZE") * os.sysconf(
-        "SC_PHYS_PAGES"
-    ):
+    is_unix = hasattr(os, "sysconf")
+    if is_unix and n_bytes > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
         raise MemoryError
-
-
-def count_rows(vocabulary: Vocabulary, lists: Ragged, data: Any, weights: Any = None) -> np.ndarray:
-    """Count the rows that hold each list. The empty list counts every row.
-
-    >>> from rulekit.table.vocabulary import Items
-    >>> count_rows(Items("ab"), Ragged.from_lists([[0, 1], []]), [["a"], ["a", "b"]]).tolist()
-    [1, 2]
-    """
-    parts = Partitions.of(data)
-    check_in_memory(parts, weights=weights)
-    return parts.map(_count_part, vocabulary, lists, weights).sum()
-
-
-def _count_part(data: Any, vocabulary: Vocabulary, lists: Ragged, weights: Any) -> np.ndarray:
-    rows: Any = vocabulary.prepare(data)
-    if weights is None and isinstance(rows, Baskets):
-        weights = rows.weights
-    weights = as_weights(weights, len(rows))
-    counts = sum_rows(vocabulary, lists, rows, [weights])[0]
-    return counts.astype(np.int64 if weights is None else weights.dtype)
 
 
 def sum_rows(

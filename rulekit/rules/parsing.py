@@ -23,7 +23,7 @@ from rulekit.table.quoting import (
     OPERATOR,
     TYPED_DATE,
     VALUE,
-    Role,
+    Syntax,
 )
 from rulekit.table.target import DIRECTIONS
 
@@ -171,15 +171,15 @@ class _Parser:
         upper = Clause(second, other[0], (self.word(NAME),))
         return Clause(second, mirrored(found[0]), (name,), upper=upper)
 
-    def word(self, role: Role) -> Word:
-        self.take(TYPED_DATE if role is not ITEM else "")
+    def word(self, syntax: Syntax) -> Word:
+        self.take(TYPED_DATE if syntax is not ITEM else "")
         place = self.here()
         if found := self.take(_QUOTED):
             mark = found[0][0]
             return replace(place, text=found[0][1:-1].replace(mark * 2, mark))
         if self.take("[\"'`]"):
             raise place.error("This quote is never closed.")
-        self.at = role.bare_end(self.text, place.start)
+        self.at = syntax.bare_end(self.text, place.start)
         if not (text := self.text[place.start : self.at].strip()):
             raise place.error("A name or a value is missing here.")
         return replace(place, text=text)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
-from rulekit.core.files import PathLike
+from rulekit.core.files import PathLike, suffix_of
 from rulekit.core.frames import BasketsLike, Labels, TableLike, Weights
 from rulekit.export.json_files import Document, write_document
 from rulekit.export.json_rules import decode_rules, encode_rules
 from rulekit.export.pmml import write_pmml
-from rulekit.export.spreadsheets import WRITERS, check_excel_size, suffix_of, write_table
+from rulekit.export.spreadsheets import WRITERS, check_excel_size, write_table
 from rulekit.rules.base import ASSOCIATION, OWN, SOURCES, TREE, BaseRules
 from rulekit.rules.identity import merge
 from rulekit.rules.marking import mark_rows

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError
-from rulekit.core.frames import as_frame, column_of
+from rulekit.core.frames import as_frame, column_of, free_name
 from rulekit.table.columns import Condition, NumericColumn
 from rulekit.table.target import find_classes
 
@@ -49,9 +49,7 @@ def _with_outcome(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Hashable]:
         return table, column_of(table, y).name
     if np.shape(y) != (len(table),):
         raise RulekitError(f"y needs one outcome for each of the {len(table):,} rows of X.")
-    name = str(getattr(y, "name", None) or "y")
-    while name in table.columns:
-        name += "_"
+    name = str(free_name(getattr(y, "name", None) or "y", table.columns))
     return table.assign(**{name: np.asarray(y)}), name
 
 

@@ -15,7 +15,7 @@ from rulekit.rules.text import text_column
 Money = float | np.ndarray | None  # for every row alike, or for each row
 
 
-class _Sums(NamedTuple):
+class _Added(NamedTuple):
     """The rows of what :func:`added_sums` returns."""
 
     rows: np.ndarray
@@ -64,7 +64,7 @@ def added_sums(
         return term * count_bits(bits, lists, everyone)
 
     nothing = np.zeros(len(groups))
-    sums = _Sums(
+    sums = _Added(
         rows=total(new),
         outcome=total(hits, amounts),
         benefit=nothing if benefit is None else total(hits, amounts, benefit),
@@ -79,7 +79,7 @@ def added_columns(
     added: np.ndarray, groups: np.ndarray, *, of_amount: bool = False, money: bool = False
 ) -> dict[str, np.ndarray]:
     """Turn the result of :func:`added_sums` into the columns of :meth:`RuleSet.together`."""
-    sums = _Sums(*added)
+    sums = _Added(*added)
     counts = np.array([sums.rows] if of_amount else [sums.rows, sums.outcome])
     counts = counts.astype(np.int64) if (counts == np.rint(counts)).all() else counts
     rows, outcome = counts[0], sums.outcome if of_amount else counts[1]
@@ -135,7 +135,7 @@ def together(rules: BaseRules, data: Any, weights: Any, benefit: Any, cost: Any)
     groups = rules.consequents.groups()
     added = partitions(data, weights).map(_add_part, rules, groups, weights, money).sum()
     for option, name in money.items():
-        if not np.isfinite(getattr(_Sums(*added), option)).all():
+        if not np.isfinite(getattr(_Added(*added), option)).all():
             raise RulekitError(
                 f"The {option} {name!r} is missing or infinite in rows that the rules act on. "
                 "Fill in those cells."

@@ -109,10 +109,8 @@ def group_rare(found: Categories) -> Categories:
     large = [c for c in by_size if counts[c] >= _FEWEST_ROWS and column.categories[c] != RARE]
     if len(counts) - len(large) <= 1 and len(counts) <= MAX_CATEGORIES:
         return found
-    kept, rare = (
-        sorted(large[: MAX_CATEGORIES - 1]),
-        set(by_size) - set(large[: MAX_CATEGORIES - 1]),
-    )
+    kept = sorted(large[: MAX_CATEGORIES - 1])
+    rare = set(by_size) - set(kept)
     rare_spellings = tuple(value for code in sorted(rare) for value in column.spellings[code])
     grouped = replace(
         column,

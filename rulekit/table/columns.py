@@ -53,9 +53,9 @@ class NumericColumn:
     def values(self, raw: pd.Series) -> np.ndarray:
         """Read raw values as ``float64``, with NaN for missing."""
         values = to_numbers(raw, self.fitted_notation, dates=self.dates)
-        return (
-            np.where(np.isin(values, self.sentinels), np.nan, values) if self.sentinels else values
-        )
+        if self.sentinels:
+            return np.where(np.isin(values, self.sentinels), np.nan, values)
+        return values
 
     def codes(self, raw: pd.Series) -> np.ndarray:
         values = self.values(raw)

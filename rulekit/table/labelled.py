@@ -10,7 +10,6 @@ from rulekit.core.frames import as_weights
 from rulekit.core.kernels import frozen
 from rulekit.core.limits import MAX_CLASSES, check_limit
 from rulekit.core.partitions import Partitions, check_in_memory
-from rulekit.table.columns import CategoricalColumn
 from rulekit.table.target import Target
 
 SKIPPED = 255  # the class code of a row that takes no part
@@ -85,7 +84,6 @@ def label_rows(
     3
     """
     frames = Partitions.of(data)
-    y = Target(y, np.array(y.categories)) if isinstance(y, CategoricalColumn) else y
     by_name = isinstance(y, Target)
     check_in_memory(frames, weights=weights, y=None if by_name else y)
     if by_name:
@@ -104,6 +102,16 @@ def count_classes(part: Any, n_classes: int) -> np.ndarray:
     """Count the classes in anything that has the ``y`` and ``weights`` of :class:`LabelledRows`."""
     weights = part.weights if len(part.weights) else None
     return np.bincount(part.y, weights, n_classes)[:n_classes].astype(np.float64)
+
+
+def bits_of(counts: np.ndarray) -> np.ndarray:
+    """For each set of class counts, give the bits that its classes take: entropy times size.
+
+    >>> bits_of(np.array([[4.0, 4], [8, 0]])).tolist()
+    [8.0, 0.0]
+    """
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return (counts * np.log2(1 / np.where(shares > 0, shares, 1))).sum(axis=1)
 
 
 def unlabelled(frame: pd.DataFrame) -> LabelledRows:

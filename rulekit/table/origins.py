@@ -50,10 +50,8 @@ class Origins:
 
     def with_storage(self, column: Column, raw: pd.Series) -> Column:
         """Note on a column how its file and its frame held it."""
-        file, notation = (
-            self.storages.get(column.name, Storage()),
-            getattr(column, "notation", None),
-        )
+        file = self.storages.get(column.name, Storage())
+        notation = getattr(column, "notation", None)
         twins = isinstance(column, CategoricalColumn) and have_twins(column.spellings)
         return replace(column, storage=replace(frame_storage(raw, notation, file), twins=twins))
 

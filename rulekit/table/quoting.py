@@ -20,14 +20,14 @@ _LIKE_A_TEST = rf"\s(?:{OPERATOR})\s"
 _LIKE_A_RULE = rf"^(?:[(#]|(?:if|not|where){EDGE})"
 
 
-class Role(NamedTuple):
-    """A part that text plays in a rule."""
+class Syntax(NamedTuple):
+    """How one kind of text, such as a name or an item, is written in a rule."""
 
     end: re.Pattern[str]  # what ends it, unless it is quoted
     misleading: re.Pattern[str]  # what else calls for quotes
 
     @classmethod
-    def of(cls, end: str, misleading: str) -> "Role":
+    def of(cls, end: str, misleading: str) -> "Syntax":
         always = r"""^["'`\s]|\s\Z|^\Z"""
         return cls(re.compile(end, re.I), re.compile(f"{always}|{misleading}", re.I))
 
@@ -53,9 +53,9 @@ class Role(NamedTuple):
         return text
 
 
-NAME = Role.of(
+NAME = Syntax.of(
     f"{_BREAK}|{_TEST}", rf"{_LIKE_A_RULE}|^{TYPED_DATE}|\s(?:not|between|like|except)\Z"
 )
-ITEM = Role.of(_BREAK, f"{_LIKE_A_RULE}|{_LIKE_A_TEST}")
-VALUE = Role.of(rf"{_BREAK}|\sexcept\s+-?\d", f"^{TYPED_DATE}|{_LIKE_A_TEST}")
-MEMBER = Role.of(f"{_BREAK}|[,}}]", f"^{TYPED_DATE}|{_LIKE_A_TEST}")
+ITEM = Syntax.of(_BREAK, f"{_LIKE_A_RULE}|{_LIKE_A_TEST}")
+VALUE = Syntax.of(rf"{_BREAK}|\sexcept\s+-?\d", f"^{TYPED_DATE}|{_LIKE_A_TEST}")
+MEMBER = Syntax.of(f"{_BREAK}|[,}}]", f"^{TYPED_DATE}|{_LIKE_A_TEST}")

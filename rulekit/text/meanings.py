@@ -216,11 +216,8 @@ def _stays_text(
     blurred = sizes.sum() - sizes.max() > max(0.1 * n_rows, 5) and 2 * len(words) <= n_rows
     if (few and not blurred) or not len(strays):
         return None
-    if (
-        few
-        or share <= 0.25
-        and (wordy.mean() >= 0.5 or kind == "dates" or n_fit > 10 * len(strays))
-    ):
+    stand_out = wordy.mean() >= 0.5 or kind == "dates" or n_fit > 10 * len(strays)
+    if few or (share <= 0.25 and stand_out):
         detail = f"among its {kind}; numeric= (--numeric) counts those as missing"
         quoted = f"it has {listed(sorted(strays[:1000].to_pylist()), 3)} {detail}"
         return Meaning(remarks=(Remark("Kept {} as text", quoted, f"it has words {detail}"),))
@@ -240,10 +237,8 @@ def loss_remarks(lost: pa.Array, kind: str, n_rows: int = 0) -> list[Remark]:
     """Quote the words that count as missing; for any but the usual ones, give their rows."""
     if not len(lost):
         return []
-    action, quoted = (
-        f"Counted words among the {kind} of {{}} as missing",
-        listed(sorted(set(lost.to_pylist()))),
-    )
+    action = f"Counted words among the {kind} of {{}} as missing"
+    quoted = listed(sorted(set(lost.to_pylist())))
     if says_missing(lost).all():
         return [Remark(action, quoted)]
     detail = f"in {counted(n_rows, 'row')}; categorical= (--categorical) keeps them"

@@ -54,15 +54,12 @@ def find_clashes(X: TableLike, y: Labels, discretizer: Any = None) -> pd.DataFra
     lists = pa.LargeListArray.from_arrays(
         np.append(0, sizes.cumsum()), members[np.argsort(sets, kind="stable")]
     )
-    table = pd.DataFrame(
-        counts, columns=[f"n_{label}" for label in training.target.classes.categories]
-    )
+    target = training.target
+    table = pd.DataFrame(counts, columns=[f"n_{label}" for label in target.classes.categories])
     table.insert(0, "n_rows", sizes, allow_duplicates=True)
     table.insert(0, "rows", pd.arrays.ArrowExtensionArray(lists))
-    table["majority"], table["share"] = (
-        training.target.labels[counts.argmax(axis=1)],
-        counts.max(axis=1) / sizes,
-    )
+    table["majority"] = target.labels[counts.argmax(axis=1)]
+    table["share"] = counts.max(axis=1) / sizes
     if columns:
         shown = rows.frame.iloc[members[firsts(sets)]][[column.name for column in columns]]
         table.index = pd.MultiIndex.from_frame(shown.astype(object))

@@ -12,7 +12,7 @@ from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.discretize.binning import Binned, add_each, bin_numeric
 from rulekit.discretize.coding import Coding, code_rows
 from rulekit.table.columns import CategoricalColumn, Column
-from rulekit.table.labelled import Labelled, LabelledRows, label_rows
+from rulekit.table.labelled import Labelled, LabelledRows, bits_of
 from rulekit.trees.coding import MultiwayCuts
 from rulekit.trees.fit import Fit, fit_coded
 from rulekit.trees.settings import CRITERIA, TreeSettings
@@ -76,17 +76,6 @@ def gain_series(
     return gains
 
 
-def column_gains(frame: Any, columns: Sequence[Column], y: Any, weights: Any = None) -> np.ndarray:
-    """Return the gain of each of the uncut ``columns``. ``y`` is as for ``cut_columns``.
-
-    >>> from rulekit.table.columns import NumericColumn
-    >>> column_gains(pd.DataFrame({"x": [1, 2]}), [NumericColumn("x")], np.array([0, 1])).tolist()
-    [1.0]
-    """
-    _, tables = frequency_tables(label_rows(frame, y, weights), columns)
-    return np.array([_figures(table)["gain"] for table in tables])
-
-
 def candidate_gains(fit: Fit, tree: Tree, data: Labelled, node: int) -> pd.DataFrame:
     """Grow a stump for each column on the rows that reach a node of ``fit``'s pruned ``tree``."""
     if check_whole("node", node, 0) >= len(tree.parents):
@@ -101,11 +90,9 @@ def candidate_gains(fit: Fit, tree: Tree, data: Labelled, node: int) -> pd.DataF
     below = tree.conditions[tree.parents == node]
     chosen, found = [tree.vocabulary.entries[i].name for i in below[:1]], {}
     for feature in fit.coded.features:
-        column = (
-            replace(feature.column, cuts=tuple(feature.edges))
-            if isinstance(feature, Binned)
-            else feature
-        )
+        column: Any = feature
+        if isinstance(feature, Binned):
+            column = replace(feature.column, cuts=tuple(feature.edges))
         coding = Coding(parts.map(code_rows, [column]), [feature], counts, sum(data.lengths))
         split = fit_coded(coding, fit.target, stump)
         if len(split.grown) > 1:
@@ -129,17 +116,14 @@ def _reaching(rows: LabelledRows, tree: Tree, node: int) -> LabelledRows:
 
 def _figures(table: np.ndarray) -> dict[str, float]:
     """Score a split by its table, branches x classes."""
-    shares = table / table.sum()
-    information = _entropy(shares.sum(axis=1))
+    information, classes, cells = (
+        float(bits_of(counts.reshape(1, -1))[0] / table.sum())
+        for counts in (table.sum(axis=1), table.sum(axis=0), table)
+    )
     # Rounded, equal gains are equal floats, and ties break the same way on every platform.
-    gain = max(round(_entropy(shares.sum(axis=0)) + information - _entropy(shares), 13), 0) + 0.0
+    gain = max(round(classes + information - cells, 13), 0) + 0.0
     ratio = round(gain / information, 13) if gain else 0.0
     return {"gain": gain, "split_information": information, "gain_ratio": ratio}
-
-
-def _entropy(shares: np.ndarray) -> float:
-    present = shares[shares > 0]
-    return -float((present * np.log2(present)).sum())
 
 
 def frequency_tables(
@@ -159,8 +143,5 @@ def frequency_tables(
 
 
 def _tally(rows: LabelledRows, columns: Sequence[Column], n_classes: int) -> list[np.ndarray]:
-    codes = code_rows(rows, columns).codes
-    return [
-        rows.tally(own, column.missing_code + 2, n_classes)
-        for column, own in zip(columns, codes, strict=True)
-    ]
+    table = code_rows(rows, columns)
+    return [table.tally(j, n_classes) for j in range(len(columns))]

@@ -8,6 +8,7 @@ import numpy as np
 from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
+from rulekit.table.labelled import bits_of
 from rulekit.trees.growth import Grown
 from rulekit.trees.settings import TreeSettings
 from rulekit.trees.shape import is_leaf, levels_of, n_children
@@ -34,16 +35,6 @@ def upper_error_rate(sizes: np.ndarray, right: np.ndarray, confidence: float) ->
     from scipy.special import betaincinv
 
     return np.where(right > 0, betaincinv(sizes - right + 1, right, 1 - confidence), 1.0)
-
-
-def bits_of(counts: np.ndarray) -> np.ndarray:
-    """Return each node's entropy times its size: the bits that its rows' classes take to write.
-
-    >>> bits_of(np.array([[4.0, 4], [8, 0]])).tolist()
-    [8.0, 0.0]
-    """
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    return (counts * np.log2(1 / np.where(shares > 0, shares, 1))).sum(axis=1)
 
 
 def prune_pessimistic(parents: np.ndarray, counts: np.ndarray, confidence: float) -> Pruned:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_number, find_name
-from rulekit.core.frames import as_frame
+from rulekit.core.frames import as_frame, free_name
 from rulekit.core.kernels import frozen
 from rulekit.core.partitions import is_dask
 from rulekit.table.columns import Column
@@ -43,7 +43,7 @@ def training_set(X: Any, y: Any, weights: Any = None) -> Training:
     """
     X, y = split_target(X, y)
     X, weights = split_weights(X, weights)
-    target = _find_classes(y, _free_name(y.name, X.columns))
+    target = _find_classes(y, free_name("class" if y.name is None else y.name, X.columns))
     return Training(X, y, target, labelled_by(X, y, target, weights))
 
 
@@ -153,13 +153,6 @@ def _in_partitions_of(X: Any, y: Any) -> Any:
 
 def _wrong_length(n_rows: int) -> RulekitError:
     return RulekitError(f"y must name a column, or hold one class for each of {n_rows:,} rows.")
-
-
-def _free_name(name: Hashable, taken: pd.Index) -> Hashable:
-    name = "class" if name is None else name
-    while name in taken:
-        name = f"{name}_"
-    return name
 
 
 def _find_classes(y: Any, name: Hashable) -> Target:

@@ -13,7 +13,7 @@ import pandas as pd
 from rulekit.core.errors import RulekitError, check_whole
 from rulekit.core.files import PathLike
 from rulekit.core.frames import TableLike, as_frame
-from rulekit.core.markup import printable
+from rulekit.core.markup import for_notebook, printable
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
 from rulekit.export.json_files import Document, read_numbers, require, write_document
@@ -24,6 +24,7 @@ from rulekit.export.json_vocabulary import (
     encode_vocabulary,
 )
 from rulekit.rules.ruleset import TREE, RuleSet
+from rulekit.rules.text import ALWAYS
 from rulekit.table.columns import Condition, NumericColumn
 from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions
@@ -290,9 +291,7 @@ class Tree:
         n_leaves, tests = subtree_sums(self.parents, leaf.astype(int)), self.vocabulary.texts()
         order, lines = depth_first(self.parents), []
         for node in order[depths[order] <= limit].tolist()[min(limit, depths.max(), 1) :]:
-            line = "|   " * (depths[node] - 1) + (
-                tests[self.conditions[node]] if node else "(always)"
-            )
+            line = "|   " * (depths[node] - 1) + tests[self.conditions[node]] if node else ALWAYS
             if leaf[node] or depths[node] == limit:
                 line += f": {self.outcome(node)}"
                 line += "" if leaf[node] else f" ... {n_leaves[node]:,} leaves"
@@ -342,12 +341,17 @@ class Tree:
         str
             A CASE expression that gives what :meth:`predict` gives.
         """
-        from rulekit.trees.sql import tree_sql
+        from rulekit.export.sql import first_match_sql
 
         classes, winners = self.target.classes.categories, self.class_counts.argmax(axis=1)
-        labels = self.predictions.tolist() if self.amount else [classes[k] for k in winners]
-        arrays = (self.parents, self.conditions, self.deleted)
-        return tree_sql(self.vocabulary, *arrays, labels, dialect, stored)
+        labels = self.predictions if self.amount else np.array(classes, object)[winners]
+        # One flat CASE, as engines limit nesting. Children come first, so a row that meets none
+        # of them gets their parent's label, and a child with that same label needs no branch.
+        differs = (labels != labels[self.parents]) & ~self.deleted & (self.parents >= 0)
+        nodes = np.flatnonzero(differs)[::-1]
+        paths = self.paths_to(nodes)
+        cases = paths.vocabulary, paths.antecedents, labels[nodes], labels[0]
+        return first_match_sql(*cases, dialect, stored)
 
     @property
     def headline(self) -> str:
@@ -358,7 +362,7 @@ class Tree:
         return f"{self.headline}\n{self.to_text(self.depth_within(_LINES_SHOWN))}"
 
     def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(repr(self))}</pre>'
+        return for_notebook(f"<pre>{escape(repr(self))}</pre>")
 
     @property
     def _sums(self) -> np.ndarray:

@@ -9,8 +9,8 @@ import rulekit as rk
 from rulekit.cli import app
 from rulekit.export.sql import first_match_sql, points_sql
 from rulekit.table.columns import NumericColumn
+from rulekit.table.target import find_classes
 from rulekit.table.vocabulary import Conditions
-from rulekit.trees.sql import tree_sql
 from tests.rules.naive import rule_set
 from tests.sql.naive import rules_on
 
@@ -40,7 +40,8 @@ def test_a_trees_case_predicts_what_the_tree_does(database, splits, clash):
 def test_a_very_deep_tree_stays_within_the_engines_limits(database):
     column, nodes = NumericColumn("x", tuple(map(float, range(1200)))), np.arange(1201)
     tests = Conditions([column.condition(range(i + 1, 1201)) for i in range(1200)])
-    sql = tree_sql(tests, nodes - 1, nodes - 1, nodes < 0, (nodes % 2).tolist(), database.dialect)
+    target, counts = find_classes(pd.Series([0, 1], name="y")), np.eye(2, dtype=int)[nodes % 2]
+    sql = rk.Tree(tests, target, nodes - 1, nodes - 1, counts, nodes < 0).to_sql(database.dialect)
     database.load(pd.DataFrame({"x": [-1, 0, 1, 600, 1199, None]}))
     assert database.run([sql])[:, 0].tolist() == [0, 1, 0, 1, 0, 0]
 
