@@ -1,53 +1,22 @@
 """What the estimators share: taking tables as they are, and arrays as scikit-learn does."""
 
-import re
-from textwrap import indent
-from typing import Any, TypeVar
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import Labels, TableLike, Weights, as_frame, as_weights, is_table
 from rulekit.core.partitions import Partitions, check_in_memory, is_dask
+from rulekit.table.missing import Missing
 from rulekit.trees.training import Training, split_target, split_weights, training_set, with_target
 
-T = TypeVar("T")
-
 _HANDED_ON = "_rulekit_outcome"
-_SHARED_DOCS = {
-    "X": """X : table or array of shape (rows, columns)
-    A pandas, Polars, Arrow or Dask table as it is, with any text, dates and missing values.""",
-    "y": """y : array-like or str
-    The class of each row, by position, or the name of the column of ``X`` that holds them. Rows
-    without a class are skipped.""",
-    "sample_weight": """sample_weight : array-like or str, optional
-    How many rows each row counts as, or the name of that column. It needs the data in memory.""",
-    "discretizer": """discretizer : str, discretizer or dict, optional
-    How numbers are cut: "chimerge" (the default), "equal_frequency", "equal_width", one of the
-    discretizers, or ``{column: cuts}``.""",
-    "example": """Examples
---------
->>> import pandas as pd, rulekit as rk
->>> X = pd.DataFrame({"age": [20, 25, 50, 60] * 5, "town": ["Ayr", "Bath"] * 10})
->>> y = ["no", "no", "yes", "yes"] * 5""",
-    "roles": """ignore : list of str, optional
-    Columns to leave out.
-numeric, categorical : list of str, optional
-    Columns to read as numbers, or as categories, whatever they look like.
-missing : value, list or dict, optional
-    Values such as -999 that stand for "missing": in all columns, or as ``{column: values}``.""",
-}
-
-
-def documented(thing: T) -> T:
-    """Replace a docstring's lines such as ``{X}`` by the description that all estimators share."""
-    thing.__doc__ = re.sub(
-        r"(?m)^( *)\{(\w+)\}$", lambda m: indent(_SHARED_DOCS[m[2]], m[1]), thing.__doc__ or ""
-    )
-    return thing
 
 
 def has_names(X: Any) -> bool:
@@ -159,22 +128,24 @@ class TableEstimator(BaseEstimator):
         return np.concatenate(Partitions.of(self._table(X)).map(function).gather())
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RoleOptions:
     """The parameters that overrule what rulekit takes a column for."""
 
-    ignore: Any
-    numeric: Any
-    categorical: Any
-    missing: Any
+    ignore: Collection[Hashable] = ()
+    numeric: Collection[Hashable] = ()
+    categorical: Collection[Hashable] = ()
+    missing: Missing = None
 
     def role_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in RoleOptions.__annotations__}
+        """Return these parameters, as ``assign_roles`` takes them."""
+        return {field.name: getattr(self, field.name) for field in fields(RoleOptions)}
 
 
+@documented
 class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
     """A classifier that is scored on the same kinds of ``X`` and ``y`` as it is fitted on."""
 
-    @documented
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy of the predictions.
 

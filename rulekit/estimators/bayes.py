@@ -1,19 +1,21 @@
 """Naive Bayes as a scikit-learn classifier."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import TableClassifier, documented
+from rulekit.estimators.base import TableClassifier
 from rulekit.models.bayes import Bayes, fit_bayes
-from rulekit.table.missing import Missing
 
 
 @documented
+@dataclass(eq=False, repr=False)
 class NaiveBayes(TableClassifier):
     """The class prior times each attribute's conditional probability, in log space.
 
@@ -41,24 +43,10 @@ class NaiveBayes(TableClassifier):
     probability  0.50  0.50
     """
 
-    def __init__(
-        self,
-        smoothing: float = 1.0,
-        *,
-        discretizer: Any = None,
-        ignore: Any = (),
-        numeric: Any = (),
-        categorical: Any = (),
-        missing: Missing = None,
-    ) -> None:
-        self.smoothing = smoothing
-        self.discretizer = discretizer
-        self.ignore = ignore
-        self.numeric = numeric
-        self.categorical = categorical
-        self.missing = missing
+    smoothing: float = 1.0
+    _: KW_ONLY
+    discretizer: Any = None
 
-    @documented
     def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
         """Count each attribute's items by class.
 
@@ -87,7 +75,6 @@ class NaiveBayes(TableClassifier):
         check_is_fitted(self)
         return self.model_
 
-    @documented
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict the class of each row.
 
@@ -107,7 +94,6 @@ class NaiveBayes(TableClassifier):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    @documented
     def predict_proba(self, X: TableLike) -> np.ndarray:
         """Give each row a probability for each class.
 
@@ -126,7 +112,6 @@ class NaiveBayes(TableClassifier):
         """
         return self._by_partition(self._model.probabilities, X)
 
-    @documented
     def predict_joint_log_proba(self, X: TableLike) -> np.ndarray:
         """Score each row for each class, without normalising.
 
@@ -145,7 +130,6 @@ class NaiveBayes(TableClassifier):
         """
         return self._by_partition(self._model.log_scores, X)
 
-    @documented
     def explain(self, row: dict[Any, Any] | pd.Series | TableLike) -> pd.DataFrame:
         """List the factors behind one prediction.
 

@@ -1,6 +1,7 @@
 """The discretizers as scikit-learn transformers."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.core.partitions import is_dask
@@ -23,7 +25,6 @@ from rulekit.discretize.methods import (
 from rulekit.estimators.base import (
     TableEstimator,
     as_table,
-    documented,
     has_names,
     outcome_of,
     select,
@@ -34,6 +35,7 @@ from rulekit.table.roles import assign_roles
 from rulekit.trees.training import split_target, split_weights
 
 
+@documented
 class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Numbers and dates become interval codes from 0, and missing the code after the last.
 
@@ -49,7 +51,6 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         """Return the parameters in the form that trees and the miner take."""
         raise NotImplementedError
 
-    @documented
     def fit(self, X: TableLike, y: Labels | None = None, sample_weight: Weights = None) -> Self:
         """Find the cuts. Only ChiMerge needs ``y``, but none cuts a column that it names.
 
@@ -94,7 +95,6 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.cuts_ = {binned.column.name: _as_values(binned) for binned in self._binned}
         return self
 
-    @documented
     def transform(self, X: TableLike) -> Any:
         """Replace numbers and dates by the codes of their intervals.
 
@@ -120,7 +120,6 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             coded = _coded(table, self.columns_)
         return self._handing_on(X, coded) if has_names(X) else coded.to_numpy(copy=True)
 
-    @documented
     def intervals(self) -> pd.DataFrame:
         """List every interval.
 
@@ -137,6 +136,8 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return interval_table(self._binned, self._classes, self._scale)
 
 
+@documented
+@dataclass(eq=False, repr=False)
 class ChiMerge(_Discretizer):
     """Merge neighbouring intervals until all that remain differ in their classes.
 
@@ -166,18 +167,11 @@ class ChiMerge(_Discretizer):
     ({'age': [45.0]}, [0, 1, 2])
     """
 
-    def __init__(
-        self,
-        alpha: float = ChiMergeMethod.alpha,
-        *,
-        min_intervals: int = 1,
-        max_intervals: int | None = None,
-        guard: bool = True,
-    ) -> None:
-        self.alpha = alpha
-        self.min_intervals = min_intervals
-        self.max_intervals = max_intervals
-        self.guard = guard
+    alpha: float = ChiMergeMethod.alpha
+    _: KW_ONLY
+    min_intervals: int = 1
+    max_intervals: int | None = None
+    guard: bool = True
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -187,7 +181,6 @@ class ChiMerge(_Discretizer):
     def as_method(self) -> ChiMergeMethod:
         return ChiMergeMethod(self.alpha, self.min_intervals, self.max_intervals, self.guard)
 
-    @documented
     def trace(self, column: Hashable) -> Trace:
         """Show step by step how a column was cut.
 
@@ -212,9 +205,9 @@ class ChiMerge(_Discretizer):
         return Trace(binned, self._classes, self._scale)
 
 
+@dataclass(eq=False, repr=False)
 class _EqualIntervals(_Discretizer):
-    def __init__(self, n_intervals: int = EqualWidthMethod.n_intervals) -> None:
-        self.n_intervals = n_intervals
+    n_intervals: int = EqualWidthMethod.n_intervals
 
 
 class EqualWidth(_EqualIntervals):
@@ -263,6 +256,7 @@ class EqualFrequency(_EqualIntervals):
         return EqualFrequencyMethod(self.n_intervals)
 
 
+@dataclass(eq=False, repr=False)
 class FixedCuts(_Discretizer):
     """Cut where you say.
 
@@ -283,8 +277,7 @@ class FixedCuts(_Discretizer):
     [0, 1, 2]
     """
 
-    def __init__(self, cuts: Any = ()) -> None:
-        self.cuts = cuts
+    cuts: Any = ()
 
     def as_method(self) -> Any:
         return self.cuts if isinstance(self.cuts, Mapping) else FixedCutsMethod(self.cuts)

@@ -1,50 +1,35 @@
 """The rule list and the scorecard as scikit-learn classifiers."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.docstrings import documented
 from rulekit.core.files import PathLike
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import TableClassifier, documented
+from rulekit.estimators.base import TableClassifier
 from rulekit.models.fitting import RuleFitter
 from rulekit.models.rule_models import DecisionList, PointsTable
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
-from rulekit.table.missing import Missing
 from rulekit.trees.training import class_weights, weigh_classes
 
 Model = TypeVar("Model", DecisionList, PointsTable)
 
 
+@documented
+@dataclass(eq=False, repr=False)
 class _RuleClassifier(TableClassifier, Generic[Model]):
-    model_: Model
+    max_rules: int = 10
+    max_length: int = 3
+    _: KW_ONLY
+    penalty: float = 1.0
+    class_weight: Mapping[Any, float] | str | None = None
 
-    def __init__(
-        self,
-        max_rules: int = 10,
-        max_length: int = 3,
-        *,
-        penalty: float = 1.0,
-        class_weight: Mapping[Any, float] | str | None = None,
-        ignore: Iterable[Hashable] = (),
-        numeric: Iterable[Hashable] = (),
-        categorical: Iterable[Hashable] = (),
-        missing: Missing = None,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_length = max_length
-        self.penalty = penalty
-        self.class_weight = class_weight
-        self.ignore = ignore
-        self.numeric = numeric
-        self.categorical = categorical
-        self.missing = missing
-
-    @documented
     def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
         """Choose the rules.
 
@@ -86,7 +71,6 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
         """The rules in order, each counted on all the training rows that it matches."""
         return self._model.rules_
 
-    @documented
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict each row's class.
 
@@ -102,7 +86,6 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    @documented
     def predict_proba(self, X: TableLike) -> np.ndarray:
         """Estimate the probability of each class.
 
@@ -215,7 +198,6 @@ class RuleList(_RuleClassifier[DecisionList]):
     def _fitted(self, fitter: RuleFitter) -> DecisionList:
         return fitter.decision_list()
 
-    @documented
     def which_rule(self, X: TableLike) -> np.ndarray:
         """Find the rule that decides each row.
 
@@ -290,7 +272,6 @@ class Scorecard(_RuleClassifier[PointsTable]):
     def base_points_(self) -> int:
         return self._model.base_points_
 
-    @documented
     def decision_function(self, X: TableLike) -> np.ndarray:
         """Add up each row's points.
 

@@ -1,21 +1,23 @@
 """Feature reduction by information gain, as a scikit-learn transformer."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import check_number, check_whole
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import RoleOptions, TableEstimator, documented, has_names, select
-from rulekit.table.missing import Missing
+from rulekit.estimators.base import RoleOptions, TableEstimator, has_names, select
 from rulekit.trees.gain import gain_series
 
 _USUAL_SHARE = 0.1
 
 
 @documented
+@dataclass(eq=False, repr=False)
 class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
     """Keep the columns that tell most about the class, unchanged and in table order.
 
@@ -45,33 +47,17 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
     ['sky']
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        min_gain: float | None = None,
-        share: float | None = None,
-        discretizer: Any = None,
-        ignore: Any = (),
-        numeric: Any = (),
-        categorical: Any = (),
-        missing: Missing = None,
-    ) -> None:
-        self.k = k
-        self.min_gain = min_gain
-        self.share = share
-        self.discretizer = discretizer
-        self.ignore = ignore
-        self.numeric = numeric
-        self.categorical = categorical
-        self.missing = missing
+    k: int | None = None
+    _: KW_ONLY
+    min_gain: float | None = None
+    share: float | None = None
+    discretizer: Any = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
 
-    @documented
     def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
         """Measure the gains, and choose the columns.
 
@@ -102,7 +88,6 @@ class GainSelector(SelectorMixin, RoleOptions, TableEstimator):
         self._kept[np.argsort(-gains, kind="stable")[k or len(gains) :]] = False
         return self
 
-    @documented
     def transform(self, X: TableLike) -> Any:
         """Keep the chosen columns.
 

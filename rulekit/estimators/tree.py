@@ -1,19 +1,19 @@
 """The entropy tree as a scikit-learn classifier."""
 
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from rulekit.core.docstrings import documented
 from rulekit.core.files import PathLike
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import TableClassifier, documented
+from rulekit.estimators.base import TableClassifier
 from rulekit.models.overfitting import diagnose_overfitting
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
-from rulekit.table.missing import Missing
 from rulekit.trees.fit import fit_rows
 from rulekit.trees.gain import candidate_gains
 from rulekit.trees.pruning import simplify
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 @documented
+@dataclass(eq=False, repr=False, kw_only=True)
 class EntropyTree(TableClassifier):
     """A decision tree on intervals and categories, whose leaves are rules.
 
@@ -82,48 +83,23 @@ class EntropyTree(TableClassifier):
     ['yes']
     """
 
-    def __init__(
-        self,
-        *,
-        criterion: str = DEFAULTS.criterion,
-        splits: str = DEFAULTS.splits,
-        pruning: str | None = DEFAULTS.pruning,
-        min_rows: int | None = None,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        clash: str | float = DEFAULTS.clash,
-        discretizer: Any = None,
-        confidence: float = DEFAULTS.confidence,
-        pruning_share: float = DEFAULTS.pruning_share,
-        seed: int = DEFAULTS.seed,
-        ignore: Any = (),
-        numeric: Any = (),
-        categorical: Any = (),
-        missing: Missing = None,
-    ) -> None:
-        self.criterion = criterion
-        self.splits = splits
-        self.pruning = pruning
-        self.min_rows = min_rows
-        self.max_depth = max_depth
-        self.max_leaves = max_leaves
-        self.class_weight = class_weight
-        self.clash = clash
-        self.discretizer = discretizer
-        self.confidence = confidence
-        self.pruning_share = pruning_share
-        self.seed = seed
-        self.ignore = ignore
-        self.numeric = numeric
-        self.categorical = categorical
-        self.missing = missing
+    criterion: str = DEFAULTS.criterion
+    splits: str = DEFAULTS.splits
+    pruning: str | None = DEFAULTS.pruning
+    min_rows: int | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    class_weight: dict[Any, float] | str | None = None
+    clash: str | float = DEFAULTS.clash
+    discretizer: Any = None
+    confidence: float = DEFAULTS.confidence
+    pruning_share: float = DEFAULTS.pruning_share
+    seed: int = DEFAULTS.seed
 
     def settings(self) -> TreeSettings:
         """Return the parameters of growth and pruning, checked."""
         return TreeSettings(**{f.name: getattr(self, f.name) for f in fields(TreeSettings)})
 
-    @documented
     def fit(
         self,
         X: TableLike,
@@ -190,7 +166,6 @@ class EntropyTree(TableClassifier):
         shares = self._tree.importances()
         return np.array([shares.get(name, 0.0) for name in self._names])
 
-    @documented
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict the class of each row.
 
@@ -210,7 +185,6 @@ class EntropyTree(TableClassifier):
         guesses = self._tree.class_counts.argmax(axis=1)
         return self.classes_[guesses][self._tree.nodes(self._table(X))]
 
-    @documented
     def predict_proba(self, X: TableLike) -> np.ndarray:
         """Give each row a probability for each class.
 
@@ -229,7 +203,6 @@ class EntropyTree(TableClassifier):
         """
         return self._tree.predict_proba(self._table(X))
 
-    @documented
     def which_rule(self, X: TableLike) -> np.ndarray:
         """Find the rule behind each prediction.
 
@@ -248,7 +221,6 @@ class EntropyTree(TableClassifier):
         """
         return self._tree.which_rule(self._table(X))
 
-    @documented
     def node_rules(self, positive: Any = None) -> RuleSet:
         """Return a rule for every node at which a class is commoner than in the whole table.
 
@@ -268,7 +240,6 @@ class EntropyTree(TableClassifier):
         """
         return self._tree.node_rules(positive)
 
-    @documented
     def gains(
         self, X: TableLike, y: Labels, sample_weight: Weights = None, *, node: int = 0
     ) -> pd.DataFrame:
@@ -296,7 +267,6 @@ class EntropyTree(TableClassifier):
         tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
         return candidate_gains(self._fit, tree, labelled_by(table, y, tree.target, weights), node)
 
-    @documented
     def pruning_trace(self) -> pd.DataFrame:
         """List each candidate for pruning, from the bottom up.
 
@@ -313,7 +283,6 @@ class EntropyTree(TableClassifier):
         check_is_fitted(self)
         return self._fit.pruning_trace()
 
-    @documented
     def simplified_rules(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> RuleSet:
         """Drop from ``rules_`` the conditions that add nothing on these rows.
 
@@ -336,7 +305,6 @@ class EntropyTree(TableClassifier):
         rows = with_target(table, y, tree.target.name)
         return simplify(tree.rules_, rows, self.confidence, weights)
 
-    @documented
     def to_text(self, max_depth: int | None = None) -> str:
         """Draw the tree as indented lines.
 
@@ -356,7 +324,6 @@ class EntropyTree(TableClassifier):
         """
         return self._tree.to_text(max_depth)
 
-    @documented
     def plot(self, max_depth: int | None = None) -> "Figure":
         """Draw the tree as a picture.
 
@@ -376,7 +343,6 @@ class EntropyTree(TableClassifier):
 
         return tree_figure(self._tree, max_depth)
 
-    @documented
     def plot_overfitting(self, X: TableLike, y: Labels, folds: int = 5) -> "Figure":
         """Chart training against cross-validated accuracy for a tree with these parameters.
 
@@ -398,7 +364,6 @@ class EntropyTree(TableClassifier):
 
         return overfitting_figure(diagnose_overfitting(X, y, self, folds=folds))
 
-    @documented
     def save(self, path: PathLike) -> None:
         """Write the tree as JSON, which :func:`rulekit.load` reads.
 
@@ -414,17 +379,12 @@ class EntropyTree(TableClassifier):
         """
         self._tree.save(path)
 
-    @documented
     def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
         """Write the tree as SQL.
 
         Parameters
         ----------
-        dialect : str, optional
-            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
-        stored : {"typed", "text"}, optional
-            How the database holds numbers and dates that were read from text. Needed only where
-            one expression cannot serve both.
+        {sql}
 
         Returns
         -------

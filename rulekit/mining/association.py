@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulekit.baskets.options import ColumnNames
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, TooManyResults, check_choice, check_whole
 from rulekit.core.frames import BasketsLike
 from rulekit.core.id_lists import list_numbers, sorted_within
@@ -37,6 +38,7 @@ from rulekit.table.target import DIRECTIONS, Target
 from rulekit.table.vocabulary import Conditions
 
 
+@documented
 def association_rules(
     data: BasketsLike,
     min_support: float | None = None,
@@ -73,9 +75,7 @@ def association_rules(
 
     Parameters
     ----------
-    data : baskets or table
-        Lists of items, a one-hot frame or matrix, a long table with ``basket`` and ``item``, or
-        any other table, whose items are conditions on its columns. A frame may be a Dask frame.
+    {mined_data}
     min_support : float, optional
         The least share of the rows that must hold both sides, above 0 and up to 1.
     min_count : float, optional
@@ -108,28 +108,13 @@ def association_rules(
         every rule with a part of their antecedent, and than all rows together.
     kind : {"all", "closed", "maximal"}, default "all"
         The kind of itemset that the two sides must form together.
-    layout : {"table", "rows", "id-rows", "lists", "one-hot", "long"}, optional
-        What a frame holds: a table of attributes, or baskets as ``as_baskets`` describes. By
-        default this is decided from its cells.
-    basket, item : column name, optional
-        For a long table, the column that names each line's basket and the one that holds its item.
-        ``basket`` may be a list of columns. Returns and placeholders are left out.
-    weights : array-like or column name, optional
-        How much each row or basket matters, such as its revenue. For a long table, also a mapping
-        from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
-        cuts rest on the effective number of rows, which is never above the real number.
-    counts : array-like or column name, optional
-        How many real rows each row stands for, in the forms that ``weights`` takes. The result is
-        that of repeating the rows. Neither ``weights`` nor ``counts`` works on a Dask frame.
+    {holding}
     discretizer : str, discretizer or dict, optional
         How to cut numeric columns: a method's name, a discretizer or ``{column: cuts}``. The
         default is guarded ChiMerge for one column of classes, and otherwise equal frequency.
     ranges : bool, default False
         Also use every run of neighbouring intervals as a condition, such as ``age >= 45``.
-    max_results : int, default 10,000,000
-        Past this many results, raise :class:`TooManyResults`.
-    n_jobs : int, optional
-        The number of threads. By default, ``RULEKIT_THREADS`` or every core.
+    {budget}
 
     Returns
     -------

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.baskets.options import ColumnNames
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import check_choice
 from rulekit.core.frames import BasketsLike
 from rulekit.core.limits import MAX_RESULTS
@@ -26,6 +27,7 @@ from rulekit.rules.ruleset import RuleSet
 from rulekit.table.vocabulary import Vocabulary
 
 
+@documented
 @dataclass(frozen=True, eq=False, repr=False)
 class Itemsets:
     """Sets of items, each with the number of rows that hold it.
@@ -135,10 +137,7 @@ class Itemsets:
             The least confidence and lift of a rule.
         max_consequent : int or None, default 1
             The most items in a consequent, or ``None`` for no limit.
-        max_results : int, default 10,000,000
-            Past this many results, raise :class:`TooManyResults`.
-        n_jobs : int, optional
-            The number of threads. By default, ``RULEKIT_THREADS`` or every core.
+        {budget}
 
         Returns
         -------
@@ -178,6 +177,7 @@ def _labels(vocabulary: Vocabulary) -> pa.Array:
     return pa.array([text.encode(errors="replace") for text in vocabulary.texts()], pa.string())
 
 
+@documented
 def frequent_itemsets(
     data: BasketsLike,
     min_support: float | None = None,
@@ -198,9 +198,7 @@ def frequent_itemsets(
 
     Parameters
     ----------
-    data : baskets or table
-        Lists of items, a one-hot frame or matrix, a long table with ``basket`` and ``item``, or
-        any other table, whose items are conditions on its columns. A frame may be a Dask frame.
+    {mined_data}
     min_support : float, optional
         The least share of the rows that must hold an itemset, above 0 and up to 1.
     min_count : float, optional
@@ -210,26 +208,11 @@ def frequent_itemsets(
     kind : {"all", "closed", "maximal"}, default "all"
         A closed itemset has no superset with the same count, and a maximal one has no frequent
         superset.
-    layout : {"table", "rows", "id-rows", "lists", "one-hot", "long"}, optional
-        What a frame holds: a table of attributes, or baskets as ``as_baskets`` describes. By
-        default this is decided from its cells.
-    basket, item : column name, optional
-        For a long table, the column that names each line's basket and the one that holds its item.
-        ``basket`` may be a list of columns. Returns and placeholders are left out.
-    weights : array-like or column name, optional
-        How much each row or basket matters, such as its revenue. For a long table, also a mapping
-        from basket to weight. Counts become sums of weights, but p-values, intervals and guarded
-        cuts rest on the effective number of rows, which is never above the real number.
-    counts : array-like or column name, optional
-        How many real rows each row stands for, in the forms that ``weights`` takes. The result is
-        that of repeating the rows. Neither ``weights`` nor ``counts`` works on a Dask frame.
+    {holding}
     discretizer : str, discretizer or dict, optional
         How to cut numeric columns: a method's name, a discretizer or ``{column: cuts}``. By default
         the intervals are of equal frequency.
-    max_results : int, default 10,000,000
-        Past this many results, raise :class:`TooManyResults`.
-    n_jobs : int, optional
-        The number of threads. By default, ``RULEKIT_THREADS`` or every core.
+    {budget}
 
     Returns
     -------

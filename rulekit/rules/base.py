@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError
 from rulekit.core.markup import for_notebook, printable
 from rulekit.core.notices import counted
@@ -40,6 +41,7 @@ _SHOWN_FOR_AMOUNTS = ("n_antecedent", "mean", "overall_mean", "lift", "excess")
 _OF_A_LIST = ("added_", "cumulative_")  # extra columns that depend on the rules above
 
 
+@documented
 @dataclass(frozen=True, eq=False, repr=False)
 class BaseRules:
     """What :class:`RuleSet` is made of. The functions that do its work on data take this."""
@@ -157,10 +159,7 @@ class BaseRules:
         numpy.ndarray
             One value for each rule.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.measure("confidence").tolist()
         [1.0, 0.5]
         """
@@ -180,21 +179,14 @@ class BaseRules:
 
         Parameters
         ----------
-        by : str or callable, optional
-            As for :meth:`measure`. The default is the extra cases, or an amount's excess.
-        ascending : bool, optional
-            By default the best comes first, which is the lowest for low amounts. An extra column
-            or your own function counts as better where it is larger.
+        {ranking}
 
         Returns
         -------
         numpy.ndarray
             The positions of the rules, best first.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.order("coverage").tolist()
         [1, 0]
         """
@@ -216,21 +208,14 @@ class BaseRules:
 
         Parameters
         ----------
-        by : str or callable, optional
-            As for :meth:`measure`. The default is the extra cases, or an amount's excess.
-        ascending : bool, optional
-            By default the best comes first, which is the lowest for low amounts. An extra column
-            or your own function counts as better where it is larger.
+        {ranking}
 
         Returns
         -------
         RuleSet
             The same rules in the new order, with those whose measure is NaN last.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.rank("coverage").texts()
         ['IF tea THEN jam', 'IF jam THEN tea']
         """
@@ -250,10 +235,7 @@ class BaseRules:
         RuleSet
             The same rules, with these columns too.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.with_extras(owner=np.array(["shop", "web"]))[1].to_frame()["owner"].tolist()
         ['web']
         """
@@ -270,10 +252,7 @@ class BaseRules:
         -------
         list of str
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.texts()
         ['IF jam THEN tea', 'IF tea THEN jam']
         """
@@ -300,10 +279,7 @@ class BaseRules:
             A row for each rule: its text, its counts, the usual measures and any extra columns.
             For an amount the measures are coverage, mean, overall_mean, excess and lift.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.to_frame().columns.tolist()[:5]
         ['antecedent', 'consequent', 'source', 'length', 'n_antecedent']
         """

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.baskets.one_hot import is_one_hot
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.files import PathLike
 from rulekit.core.frames import BasketsLike, as_frame, is_table
@@ -26,6 +27,7 @@ from rulekit.table.target import DIRECTIONS, Target
 from rulekit.table.vocabulary import Conditions, Items
 
 
+@documented
 def parse_rules(
     texts: str | Iterable[str],
     data: BasketsLike,
@@ -49,8 +51,7 @@ def parse_rules(
     positive : optional
         The class that they predict; by default the rarer of two. For an amount, ``"high"``
         (the default) or ``"low"``.
-    basket, item : str, optional
-        For a long table, the columns that name each line's basket and its item.
+    {long_table}
 
     Returns
     -------

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import PathLike, suffix_of
 from rulekit.core.frames import BasketsLike, Labels, TableLike, Weights
@@ -32,6 +33,7 @@ __all__ = ["ASSOCIATION", "OWN", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read
 SUFFIXES = (*WRITERS, ".json", ".pmml", ".sql", ".xml")
 
 
+@documented
 class RuleSet(BaseRules):
     """IF-THEN rules, each with four counts.
 
@@ -50,20 +52,15 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        data : table, Dask frame or baskets
-            Raw rows, with the columns or items that the rules name.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {rows}
+        {long_table}
 
         Returns
         -------
         numpy.ndarray
             Booleans, rows x rules. A long table's baskets are in the order of their first lines.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.covers([["tea"], ["jam", "tea"]]).tolist()
         [[False, True], [True, True]]
         """
@@ -83,25 +80,20 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        data : table, Dask frame or baskets
-            Raw rows, with the columns or items that the rules name.
+        {rows}
         weights : str or array-like, optional
             How much each row matters, or the column that says so. Weights add no evidence:
             tests and intervals use the effective number of rows.
         counts : str or array-like, optional
             How many rows each row stands for. Unlike weights, these count as evidence.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {long_table}
 
         Returns
         -------
         RuleSet
             The rules with their new counts, and without extra columns.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.evaluate([["tea"], ["tea"], ["jam", "tea"]]).n_antecedent.tolist()
         [1, 3]
         """
@@ -131,16 +123,14 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        data : table, Dask frame or baskets
-            Raw rows, with the columns or items that the rules name.
+        {rows}
         weights : str or array-like, optional
             How much each row matters, or the column that says so.
         benefit : float or str, optional
             What a case is worth, or one unit of an amount; or the column that says so.
         cost : float or str, optional
             What acting on a row costs, or the column that says so. The default is 0.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {long_table}
 
         Returns
         -------
@@ -169,10 +159,8 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        data : table, Dask frame or baskets
-            Raw rows, with the columns or items that the rules name.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {rows}
+        {long_table}
 
         Returns
         -------
@@ -181,10 +169,7 @@ class RuleSet(BaseRules):
             ``confidence`` and ``prediction`` of the most confident match. For an amount, the
             prediction is the most extreme mean. An item that is in the cart is never predicted.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.apply([["jam"], ["tea"]])["prediction"].tolist()
         ['tea', 'jam']
         """
@@ -210,8 +195,7 @@ class RuleSet(BaseRules):
         by : str or callable, optional
             Rank an item by the best of its matching rules on this measure or extra column. By
             default, all its matching rules together say how likely the item is to be bought.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {long_table}
 
         Returns
         -------
@@ -219,10 +203,7 @@ class RuleSet(BaseRules):
             A row for each recommendation: ``basket`` (the cart's position), ``rank`` (from 1),
             ``item``, which the cart does not hold, and the ``rule`` that is its best reason.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1)
+        {rules_example}
         >>> rules.recommend([["tea", "jam"], ["tea"]])
            basket  rank item             rule
         0       1     1  jam  IF tea THEN jam
@@ -243,14 +224,12 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        data : table, Dask frame or baskets
-            Raw rows, with the columns or items that the rules name.
+        {rows}
         alpha : float, default 0.05
             A bound on the chance that noise alone marks any rule as weakened.
         weights, counts : str or array-like, optional
             As for :meth:`evaluate`. Weigh the new rows in the way that the old ones were.
-        basket, item : str, optional
-            For a long table, the columns that name each line's basket and its item.
+        {long_table}
 
         Returns
         -------
@@ -281,10 +260,7 @@ class RuleSet(BaseRules):
         RuleSet
             Each rule once, with all its sources, and without extra columns.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> len(rules[0].union(rules))
         2
         """
@@ -303,12 +279,7 @@ class RuleSet(BaseRules):
 
         Parameters
         ----------
-        dialect : str, optional
-            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
-            The default is standard SQL, which is not for MySQL, MariaDB, Spark or BigQuery.
-        stored : {"typed", "text"}, optional
-            How the database holds numbers and dates that were read from text. It is needed only
-            where one expression cannot serve both.
+        {sql}
         table, basket, item : str, optional
             For rules about baskets, a table with a line for each item, and its two columns.
             Without them, each item is a 0/1 or boolean column.
@@ -318,10 +289,7 @@ class RuleSet(BaseRules):
         list of str
             An expression for each rule.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.to_sql("sqlite")
         ['"jam" <> 0', '"tea" <> 0']
         """
@@ -340,10 +308,7 @@ class RuleSet(BaseRules):
         *inputs : str or path
             Files that must not be replaced, besides those that the rules were counted on.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.save("rules.json")
         """
         parts = encode_rules(**vars(self))
@@ -371,10 +336,7 @@ class RuleSet(BaseRules):
         dialect, stored : str, optional
             For SQL, as in :meth:`to_sql`.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.write("rules.csv", measures="conviction")
         >>> pd.read_csv("rules.csv")["conviction"].tolist()
         [nan, 1.0]
@@ -415,10 +377,7 @@ class RuleSet(BaseRules):
         -------
         RuleSet
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> RuleSet.from_mlxtend(rules.to_mlxtend(), n_rows=2).n_antecedent.tolist()
         [1, 2]
         """
@@ -462,10 +421,7 @@ class RuleSet(BaseRules):
         pandas.DataFrame
             The columns that mlxtend's ``association_rules`` returns.
 
-        Examples
-        --------
-        >>> from rulekit import association_rules
-        >>> rules = association_rules([["jam", "tea"], ["tea"]], min_count=1).rank("confidence")
+        {rules_example}
         >>> rules.to_mlxtend()["antecedents"].tolist()
         [frozenset({'jam'}), frozenset({'tea'})]
         """

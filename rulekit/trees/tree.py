@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, check_whole
 from rulekit.core.files import PathLike
 from rulekit.core.frames import TableLike, as_frame
@@ -41,6 +42,7 @@ class AmountSums(NamedTuple):
     has_negatives: bool
 
 
+@documented
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
     """A fitted tree, which predicts a class or the mean of an amount without scikit-learn.
@@ -329,12 +331,7 @@ class Tree:
 
         Parameters
         ----------
-        dialect : str, optional
-            The engine, such as ``"postgres"``, ``"mysql"`` or ``"spark"``: any of SQLGlot's names.
-            The default is standard SQL, which is not for MySQL, MariaDB, Spark or BigQuery.
-        stored : {"typed", "text"}, optional
-            How the database holds numbers and dates that were read from text. Needed only where
-            one expression cannot serve both.
+        {sql}
 
         Returns
         -------
