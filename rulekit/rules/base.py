@@ -70,7 +70,21 @@ class BaseRules:
     def uncounted(
         cls, kind: type, ifs: Sequence[Sequence[Any]], thens: Sequence[Sequence[Any]], source: int
     ) -> Self:
-        """Make rules of lists of conditions or items. ``kind`` is the type of their vocabulary."""
+        """Make rules whose counts are all zero until they are evaluated.
+
+        Parameters
+        ----------
+        kind : type
+            The type of their vocabulary: ``Conditions`` or ``Items``.
+        ifs, thens : list of lists
+            Each rule's antecedent and consequent, as conditions or items.
+        source : int
+            ``TREE``, ``ASSOCIATION`` or ``OWN``.
+
+        Returns
+        -------
+        RuleSet
+        """
         entries = {meaning(entry): entry for side in (*ifs, *thens) for entry in side}
         ids = {key: i for i, key in enumerate(entries)}
         antecedents, consequents = (

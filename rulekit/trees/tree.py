@@ -156,6 +156,17 @@ class Tree:
         """Write the path to each node as a rule, for the class of that number or its majority.
 
         Tests of one column merge into one condition. Conditions stand in the table's order.
+
+        Parameters
+        ----------
+        nodes : numpy.ndarray of int
+            The numbers of the nodes.
+        classes : numpy.ndarray of int, optional
+            For each node, a position in ``classes_``.
+
+        Returns
+        -------
+        RuleSet
         """
         tests, entries = self.vocabulary.entries, list(self.target.conditions)
         ranks = {name: j for j, name in enumerate(self.vocabulary.columns)}
@@ -186,11 +197,31 @@ class Tree:
         )
 
     def ends(self, data: TableLike) -> np.ndarray:
-        """Return the last node that each row reaches, even if that is a deleted branch."""
+        """Find the last node that each row reaches, even if that is a deleted branch.
+
+        Parameters
+        ----------
+        data : table
+            As for :meth:`predict`.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
         return np.concatenate(Partitions.of(data).map(_ends, self._router).gather())
 
     def nodes(self, data: TableLike) -> np.ndarray:
-        """Return the node whose prediction each row gets."""
+        """Find the node whose prediction each row gets.
+
+        Parameters
+        ----------
+        data : table
+            As for :meth:`predict`.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
         above = np.maximum(self.parents, 0)
         return np.where(self.deleted, above, np.arange(len(above)))[self.ends(data)]
 
@@ -263,7 +294,17 @@ class Tree:
         return {name: gain / total for name, gain in gains.items()}
 
     def outcome(self, node: int) -> str:
-        """Say what a node predicts, and on how many training rows."""
+        """Say what a node predicts, and on how many training rows.
+
+        Parameters
+        ----------
+        node : int
+            The node's number.
+
+        Returns
+        -------
+        str
+        """
         counts = self.class_counts[node]
         right, size = (f"{n:,.2f}".rstrip("0").rstrip(".") for n in (counts.max(), counts.sum()))
         if self.amount:
@@ -301,7 +342,18 @@ class Tree:
         return "\n".join(lines)
 
     def depth_within(self, n_nodes: int) -> int:
-        """Return the greatest depth, at least 1, down to which there are at most ``n_nodes``."""
+        """Find how deep a drawing of limited size can go.
+
+        Parameters
+        ----------
+        n_nodes : int
+            The most nodes to draw.
+
+        Returns
+        -------
+        int
+            A depth of at least 1.
+        """
         totals = np.cumsum(np.bincount(depths_of(self.parents)))
         return max(int(np.searchsorted(totals, n_nodes, side="right")) - 1, 1)
 
