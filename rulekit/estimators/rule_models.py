@@ -55,7 +55,8 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
             self.penalty,
             origin_of(X),
         )
-        self.model_, self.classes_ = self._fitted(fitter), training.target.labels
+        self.model_: Model = self._fitted(fitter)
+        self.classes_ = training.target.labels
         return self
 
     def _fitted(self, fitter: RuleFitter) -> Model:

@@ -11,7 +11,7 @@ import pandas as pd
 from rulekit.baskets.baskets import checked_baskets, holds_table, split_weights
 from rulekit.baskets.items import ids_of, sort_labels
 from rulekit.baskets.one_hot import dense_cells, is_one_hot
-from rulekit.baskets.options import BasketOptions
+from rulekit.baskets.options import BasketOptions, ColumnNames
 from rulekit.baskets.parts import basket_partitions
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import Weights, as_frame, as_weights, is_table
@@ -35,7 +35,7 @@ _MOST_COLUMNS_IN_PLACE = 512  # a wider one-hot frame is mostly zeros, and is sc
 
 def load_database(
     data: Any,
-    basket: Hashable,
+    basket: ColumnNames,
     item: Hashable,
     options: TableOptions,
     weights: RowWeights = None,
