@@ -24,6 +24,7 @@ _HARMLESS = r"^\s*(?:-+|[-+]?\.?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+|%)?)\s*$"
 def write_table(frame: pd.DataFrame, path: PathLike, *inputs: PathLike | None) -> None:
     """Write a frame without its index, in the format of the suffix. Never replace ``inputs``.
 
+    >>> from pathlib import Path
     >>> write_table(pd.DataFrame({"item": ["=1+1"], "count": [-2]}), "items.csv")
     >>> print(Path("items.csv").read_text())
     "item","count"

@@ -161,10 +161,8 @@ def diagnose(
         raise RulekitError("Cross-validation needs at least two rows that have a class.")
     table = parsed_once(sample[known], columns)
     data = label_rows(table, y[known], n_classes=target.n_classes)
-    # By rank, so that no fold is empty even where classes have fewer rows than there are folds.
-    ranks, folds = deal(y[known], seed).argsort(kind="stable").argsort(), min(folds, len(table))
-    fold_of, scores = ranks * folds // len(table), []
-    for fold in range(folds):
+    fold_of, scores = _stratified_folds(y[known], folds, seed), []
+    for fold in range(fold_of.max() + 1):
         progress("Cross-validating the tree", fold / folds)
         scores.append(_score_fold(data, fold_of == fold, columns, target, settings))
     return _summarise(scores, len(table), n_all > len(sample))
@@ -229,3 +227,8 @@ def _summarise(scores: list[_Fold], n_rows: int, sampled: bool) -> Diagnosis:
     leaves, training, held_out = (np.sum([f.as_set for f in scores], axis=0) / totals).tolist()
     bayes, majority = (np.sum([fold[2:] for fold in scores], axis=0) / n_rows).tolist()
     return Diagnosis(table, held_out, training, leaves, bayes, majority, n_rows, sampled)
+
+
+def _stratified_folds(y: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Go by the rank of each row's place, so that no fold is empty even if classes are tiny."""
+    return deal(y, seed).argsort(kind="stable").argsort() * min(folds, len(y)) // len(y)

@@ -58,7 +58,8 @@ def test_trace_shows_the_table_and_each_merge():
     ]
     x, y = np.repeat(np.arange(1, 12), 3), list("abc") * 11
     model = fitted(x, y, np.ravel(counts), alpha=0.1, guard=False)
-    table, merges, threshold = model.trace("x")
+    trace = model.trace("x")
+    table, merges, threshold = trace.frequencies, trace.merges, trace.threshold
     assert table[["n_a", "n_b", "n_c"]].to_numpy().tolist() == list(map(list, counts))
     assert table["chi_square"][:-1].tolist() == pytest.approx(
         [3.11, 1.08, 2.44, 3.62, 4.62, 1.89, 1.73, 3.20, 6.67, 1.20], abs=0.006
