@@ -34,7 +34,7 @@ def dependent_rows(folder):
 
 
 def usual_baskets(folder):
-    """Without an ID, regular customers cannot be told from real signal.
+    """Without an ID or an order, regular customers cannot be told from real signal.
 
     600 customers who each buy their usual basket five times make the very same file as 3,000
     strangers who each shop for one of 600 recipes. For the strangers the rules are true: they hold
@@ -50,7 +50,9 @@ def usual_baskets(folder):
             )
             lifts.append([np.nanmedian(shortlist.evaluate(own).measure("lift")) for own in new])
     same, other = np.nanmedian(lifts, axis=0)
-    print(f"Usual baskets with no ID: a shortlist in {len(lifts)} of {RUNS} runs. Its lift is")
+    print(
+        f"Usual baskets with no ID, shuffled: a shortlist in {len(lifts)} of {RUNS} runs. Its lift is"
+    )
     print(f"{same:.2f} on new baskets of the same customers or recipes, {other:.2f} on others'.")
 
 

@@ -124,6 +124,11 @@ def _regulars(random: np.random.Generator, planted: bool) -> dict[str, Any]:
     return {"data": lines.rename_axis("order").reset_index(), "basket": "order", "item": "item"}
 
 
+def _regulars_in_order(random: np.random.Generator, planted: bool) -> dict[str, Any]:
+    baskets, owners = visits(random, random_baskets(random, planted))
+    return {"data": [baskets[place] for place in np.argsort(owners)]}
+
+
 # Each gives the arguments of analyze(), from a generator and whether to plant the rule.
 STRUCTURES: dict[str, Callable[..., dict[str, Any]]] = {
     "5 rows a customer, with an ID": lambda *given: _table(customers(*given)),
@@ -137,6 +142,7 @@ STRUCTURES: dict[str, Callable[..., dict[str, Any]]] = {
     "each basket five times": lambda *given: {"data": random_baskets(*given) * 5},
     "baskets joined to themselves": lambda *given: {"data": random_baskets(*given) * 2},
     "usual baskets, with an ID": _regulars,
+    "usual baskets, no ID, in order": _regulars_in_order,
 }
 
 

@@ -15,6 +15,14 @@ SCRIPTS = ["tree_against_association", "measure_agreement", "discretizers", "pru
 def make_reports(folder: Path) -> None:
     analyses = {name: rk.analyze(table, target) for name, table, target in tables()}
     analyses["baskets"] = rk.analyze(rk.read_baskets(DATA / "baskets.csv.gz"))
+    analyses["retail"] = rk.analyze(
+        rk.read_table(DATA / "retail.parquet"),
+        basket="basket",
+        item="product",
+        value="revenue",
+        hierarchy="category",
+        columns="day",
+    )
     for name, analysis in analyses.items():
         analysis.write(folder / f"{name}.md", folder / f"{name}.html")
     for script in SCRIPTS:

@@ -19,7 +19,7 @@ from rulekit.core.notices import collect_notices, notify
 from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged, number_rows
 from rulekit.core.sampling import sample_positions, split_positions
-from rulekit.interest.basket_units import basket_units_of, find_copies, find_customers
+from rulekit.interest.basket_units import basket_units_of, find_copies, find_customers, find_runs
 from rulekit.interest.units import Units, number_units
 from rulekit.table.identifiers import is_id_name
 
@@ -112,7 +112,7 @@ class BasketRows:
         return names
 
     def units(self) -> Units | None:
-        """Group the baskets as the user says, or else by a repeating ID or as copies."""
+        """Group the baskets as the user says, or else by a repeating ID, as copies or by order."""
         rows, given = self.sample.rows, self.settings.group
         if given is False:
             return None
@@ -123,7 +123,8 @@ class BasketRows:
             return basket_units_of(number_rows(ids), rows, name)
         names = [name for name in self.about if is_id_name(name) or name in self.keys]
         ids_by_name = {name: self.about[name].to_numpy() for name in names}
-        found = [units for units in (find_customers(ids_by_name, rows), find_copies(rows)) if units]
+        customers, copies = find_customers(ids_by_name, rows), find_copies(rows)
+        found = filter(None, (customers or find_runs(rows), copies))
         if units := min(found, key=lambda units: units.weights.sum(), default=None):
             notify(f"{units.description} group= (--group) names another grouping.")
         return units

@@ -9,6 +9,8 @@ from rulekit.core.ragged import Ragged, firsts
 from rulekit.core.sampling import scramble
 from rulekit.interest.units import FEWEST_UNITS, Units, intraclass, number_units
 
+_FIRST_BASKETS = 5000  # enough to see whether a file is sorted by customer
+
 
 def basket_units_of(ids: np.ndarray, baskets: Ragged, name: Hashable = "group") -> Units:
     """Make a unit of the baskets with each ID, weighed by how alike their items are.
@@ -23,7 +25,8 @@ def basket_units_of(ids: np.ndarray, baskets: Ragged, name: Hashable = "group") 
     pairs, bought = np.unique(numbers[baskets.owners] << 32 | baskets.ids, return_counts=True)
     common = counts @ counts / len(baskets)
     between = np.square(bought) @ (1 / sizes[pairs >> 32]) - common
-    units = Units.of(numbers, intraclass(sizes, between, counts.sum() - common))
+    usual_size = counts.sum() / len(baskets)  # each item in a basket is another look at its unit
+    units = Units.of(numbers, intraclass(sizes, between, counts.sum() - common, max(usual_size, 1)))
     return units.described(f"with the same {name}", [name], "basket")
 
 
@@ -63,6 +66,30 @@ def find_copies(baskets: Ragged) -> Units | None:
     places = pd.Series(kinds).groupby(kinds).cumcount().to_numpy()
     numbers = pd.factorize(places // copies * len(counts) + kinds)[0]
     return Units.of(numbers, 1.0).described("that are copies of one another", noun="basket")
+
+
+def find_runs(baskets: Ragged) -> Units | None:
+    """Find the customers of a file that is sorted by them, or return None if it shows none.
+
+    Baskets are then much like the next, but no longer like those a few places on. The units are
+    stretches of the file several times that long, so that few customers are cut in two.
+    """
+    head = baskets.span(slice(0, _FIRST_BASKETS))
+    counts, entries = np.bincount(head.ids).astype(float), head.owners << 32 | head.ids
+    common = counts @ counts / len(head)
+
+    def correlation(lag: int) -> float:
+        shared = pd.Series(entries).isin(entries + (lag << 32)).sum()
+        return float((shared - common) / max(counts.sum() - common, 1))
+
+    # Less than this between neighbours could not raise a variance by half.
+    if (first := correlation(1)) < 0.25 or len(pd.unique(_hashes(baskets))) < FEWEST_UNITS:
+        return None
+    reach = next((lag for lag in (2, 4, 8, 16) if correlation(lag) < first / 10), None)
+    if reach is None or len(baskets) < FEWEST_UNITS * 8 * reach:
+        return None
+    units = basket_units_of(np.arange(len(baskets)) // (8 * reach), baskets)
+    return units.described("that follow each other and are alike", noun="basket")
 
 
 def _hashes(baskets: Ragged) -> np.ndarray:

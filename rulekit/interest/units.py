@@ -85,13 +85,16 @@ def correlation_within(numbers: np.ndarray, values: np.ndarray) -> float:
     return intraclass(sizes, between, residuals @ residuals)
 
 
-def intraclass(sizes: np.ndarray, between: float, total: float) -> float:
-    """Return the upper 90% limit of the intraclass correlation, from two sums of squares."""
+def intraclass(sizes: np.ndarray, between: float, total: float, looks: float = 1) -> float:
+    """Return the upper 90% limit of the intraclass correlation, from two sums of squares.
+
+    They may be added up over several independent ``looks`` at the same rows.
+    """
     n_rows, n_units = sizes.sum(), len(sizes)
     if not 1 < n_units < n_rows or total <= 0:
         return 1.0
     within = max(total - between, 0) / (n_rows - n_units)
-    between *= fdtri(n_rows - n_units, n_units - 1, 0.9) / (n_units - 1)
+    between *= fdtri(looks * (n_rows - n_units), looks * (n_units - 1), 0.9) / (n_units - 1)
     usual_size = (n_rows - sizes @ sizes / n_rows) / (n_units - 1)
     return float(np.clip((between - within) / (between + (usual_size - 1) * within), 0, 1))
 

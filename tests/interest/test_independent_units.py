@@ -7,7 +7,7 @@ from scipy import stats
 
 from benchmarks.structures import customers, few_values, oversampled, random_baskets, visits
 from rulekit.baskets.baskets import as_baskets
-from rulekit.interest.basket_units import basket_units_of, find_copies
+from rulekit.interest.basket_units import basket_units_of, find_copies, find_runs
 from rulekit.interest.units import _KeySearch, correlation_within, find_units, units_of
 
 
@@ -116,3 +116,11 @@ def test_a_customers_baskets_count_for_less_the_more_alike_they_are(random):
     rows = as_baskets(baskets).rows
     assert basket_units_of(owners, rows).weights.mean() == pytest.approx(1 / 3.7, rel=0.1)
     assert basket_units_of(random.permutation(owners), rows).weights.mean() > 0.85
+
+
+def test_a_file_sorted_by_customer_shows_them_and_one_sorted_by_kind_does_not(random):
+    baskets, owners = visits(random, random_baskets(random, False))
+    assert find_runs(as_baskets(baskets).rows) is None
+    assert find_runs(as_baskets(sorted(baskets)).rows) is None
+    units = find_runs(as_baskets([baskets[place] for place in np.argsort(owners)]).rows)
+    assert units.weights.mean() == pytest.approx(1 / 3.7, rel=0.25)
