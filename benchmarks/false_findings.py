@@ -50,9 +50,7 @@ def usual_baskets(folder):
             )
             lifts.append([np.nanmedian(shortlist.evaluate(own).measure("lift")) for own in new])
     same, other = np.nanmedian(lifts, axis=0)
-    print(
-        f"Usual baskets with no ID, shuffled: a shortlist in {len(lifts)} of {RUNS} runs. Its lift is"
-    )
+    print(f"With no ID or order: a shortlist in {len(lifts)} of {RUNS} runs. Its lift is")
     print(f"{same:.2f} on new baskets of the same customers or recipes, {other:.2f} on others'.")
 
 

@@ -50,23 +50,19 @@ class BasketSearch:
         # This one also pairs a product with a category; with its own, it takes two places.
         spare = 2 * sum(map(len, self.tags.ancestors.values()))
         found = [self._best(self.antecedents, self.consequents, 2 * MOST_RULES + spare)]
-        found += [
+        for length in range(1 + (len(sides) == 1), min(longest + 1, sizes.max(initial=0))):
             # Each further item must earn its place, so fewer of the long rules are worth a test.
-            self._best(
-                *side, 2 * MOST_RULES // len(sides) >> length, min_length=length, max_length=length
-            )
-            for side in sides
-            for length in range(1 + (len(sides) == 1), min(longest + 1, sizes.max(initial=0)))
-        ]
+            k = 2 * MOST_RULES // (len(sides) * 2**length)
+            found += [self._best(*own, k, min_length=length, max_length=length) for own in sides]
         if not is_chosen:
             leading = self._leading_items(self._joined(found[:1]))
             found.append(
                 self._best(self.antecedents, leading, MOST_RULES, max_length=min(longest, 2))
             )
         least = int(fewest_hits(sizes.sum() / max(len(sizes), 1) / n_items, 2 * np.log(n_items)))
-        found.append(
-            self._best(self.antecedents, self.consequents, MOST_RULES // 4, 2 * least, by="lift")
-        )
+        # Twice the fewest hits: a pair can then be confirmed without being right every time.
+        narrow = self.antecedents, self.consequents, MOST_RULES // 4, 2 * least
+        found.append(self._best(*narrow, by="lift"))
         counts = {str(self.consequents[0]) if is_chosen else "any item": self._least}
         thresholds = Thresholds(counts, longest, settings.min_support, settings.min_confidence)
         return self._joined(found), thresholds
@@ -116,13 +112,11 @@ class BasketSearch:
 
     def _joined(self, found: list[RuleSet]) -> RuleSet:
         """Put together rules that share the baskets' ids, each rule once."""
-        sides = (Ragged.concat(getattr(own, name) for own in found) for name in _SIDES)
-        counts = (np.concatenate([getattr(own, name) for own in found]) for name in _COUNTS)
-        rules = replace(
-            found[0],
-            vocabulary=Items(self.baskets.items, self.tags),
-            **dict(zip((*_SIDES, *_COUNTS), (*sides, *counts), strict=True)),
-        )
+        fields: dict[str, Any] = {
+            **{name: Ragged.concat(getattr(own, name) for own in found) for name in _SIDES},
+            **{name: np.concatenate([getattr(own, name) for own in found]) for name in _COUNTS},
+        }
+        rules = replace(found[0], vocabulary=Items(self.baskets.items, self.tags), **fields)
         rules = rules[firsts(rule_numbers(rules.antecedents, rules.consequents))]
         rules = rules[rules.measure("lift") > 1]
         if self.tags.ancestors:

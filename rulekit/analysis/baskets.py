@@ -1,7 +1,7 @@
 """Baskets, made ready for the pipeline."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -74,7 +74,7 @@ class BasketStudy:
         self.tags = Tags.of(sample.items, sample.hierarchy, columns)
         self.tagged = self.tags.add_to(sample)
         self._choose_items({text for name in columns for text in column_tags(sample, name)[1]})
-        self.values = _mean_values(rows.parts, self.tags)
+        self.values = _mean_values(rows.parts, sample.items, self.tags)
 
         ledger = _ledger(self.tagged, Tags(), settings)
         self.moves = _ItemMoves(math.log(len(self.tagged.items)))
@@ -83,7 +83,7 @@ class BasketStudy:
             self._held_out(),
             self.moves.price,
             0 if self.wanted else self.moves.item_price,
-            self.units and self.units.weights,
+            self.units.weights if self.units else None,
             in_time=self.timeline is not None,
             sized=SizedBaskets.of(self.tagged, sample.rows.lengths, self.labels),
             tags=self.tags,
@@ -119,7 +119,7 @@ class BasketStudy:
             settings.holdout if holdout is None else holdout,
             settings.seed,
             self.units,
-            self.timeline and self.timeline.times,
+            self.timeline.times if self.timeline else None,
         )
 
     def search(self) -> tuple[RuleSet, Thresholds]:
@@ -144,7 +144,7 @@ class BasketStudy:
         evidence, settings = self.evidence, self.settings
         if self.wanted:
             ladder = choose_ladder(
-                rules, *self.wanted, evidence, self.moves, settings.allows, budget
+                rules, self.wanted[0], evidence, self.moves, settings.allows, budget
             )
             return [ladder]
         rules = with_values(evidence.ledger.count(rules), self.values)
@@ -157,7 +157,9 @@ class BasketStudy:
         eligible &= ranking > 0
         rules = rules.with_extras(ranking=ranking)[eligible]
         steps, p_values, _ = distinct_findings(rules, evidence, worth[eligible])
-        order = steps.order("ranking")
+        # Without money, the order of choosing stands: by extra cases that size does not explain.
+        by_money = self.values is not None or settings.cost is not None
+        order = steps.order("ranking") if by_money else np.arange(len(steps))
         return [Shortlist(steps[order], p_values[order])]
 
     def is_past(self, rules: RuleSet) -> np.ndarray:
@@ -220,26 +222,33 @@ def _ledger(baskets: Baskets, tags: Tags, settings: Settings) -> Ledger:
     return Ledger.of_baskets(tags.add_to(baskets), benefits=benefits, costs=costs)
 
 
-def _mean_values(parts: Partitions, tags: Tags) -> dict[Any, float] | None:
-    """Give each item and category its mean value in the baskets that hold it."""
-    totals, counts = Counter[Any](), Counter[Any]()
-    for sums in parts.map(_add_values, tags).gather():
-        if sums is None:
-            return None
-        totals.update(sums[0])
-        counts.update(sums[1])
-    return {item: totals[item] / max(count, 1) for item, count in counts.items()}
+def _mean_values(parts: Partitions, items: list[Any], tags: Tags) -> dict[Any, float] | None:
+    """Give each item and category its mean value in the baskets that hold it.
+
+    An order that is worth more than all the item's others together counts as an ordinary one.
+    """
+    pieces = parts.map(_add_values, tags).gather()
+    if pieces[0] is None:
+        return None
+    counts = sum((piece[0] for piece in pieces), Counter[Any]())
+    sums, peaks = np.sum([p[1] for p in pieces], axis=0), np.max([p[2] for p in pieces], axis=0)
+    totals: dict[Any, float] = defaultdict(float)
+    for item, total, peak in zip(items, sums.tolist(), peaks.tolist(), strict=True):
+        if peak > total - peak > 0 and counts[item] > 2:
+            total = (total - peak) * counts[item] / (counts[item] - 1)
+        for name in (item, *tags.above(item)):
+            totals[name] += total
+    return defaultdict(float, {item: totals[item] / count for item, count in counts.items()})
 
 
-def _add_values(baskets: Baskets, tags: Tags) -> tuple[Counter[Any], dict[Any, int]] | None:
+def _add_values(baskets: Baskets, tags: Tags) -> tuple[Counter[Any], np.ndarray, np.ndarray] | None:
     if baskets.values is None:
         return None
-    totals, tagged = Counter[Any](), tags.add_to(baskets)
-    sums = np.bincount(baskets.rows.ids, baskets.values, len(baskets.items)).tolist()
-    for item, total in zip(baskets.items, sums, strict=True):
-        totals.update(dict.fromkeys((item, *tags.above(item)), total))
+    tagged, ids, peaks = tags.add_to(baskets), baskets.rows.ids, np.zeros(len(baskets.items))
     counts = id_counts(tagged.rows, len(tagged.items)).tolist()
-    return totals, dict(zip(tagged.items, counts, strict=True))
+    np.maximum.at(peaks, ids, baskets.values)
+    sums = np.bincount(ids, baskets.values, len(peaks))
+    return Counter(dict(zip(tagged.items, counts, strict=True))), sums, peaks
 
 
 def _count_sizes(baskets: Baskets) -> np.ndarray:

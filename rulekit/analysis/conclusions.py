@@ -159,7 +159,7 @@ def procedure(study: Study, thresholds: Thresholds, n_found: int, settings: Sett
         seed=settings.seed,
         sampled=study.ledgers.parts[0] is not study.evidence.ledger,
         time=study.timeline and study.timeline.column.name,
-        grouping=study.units and study.units.description,
+        grouping=study.units.description if study.units else None,
     )
 
 

@@ -19,13 +19,16 @@ MOST_FOUND = 300_000
 class Study(Protocol):
     """Data that is ready to be searched: a table with its target, or baskets."""
 
-    evidence: Evidence  # all rows or, of very many, a sample; each already on its side of the split
     ledgers: Partitions  # of all rows
     wanted: list[Any]  # the consequents of interest; none for baskets with no chosen item
     units: Units | None
     timeline: Timeline | None
     source: str | None
     notices: list[str]  # given while the file was read
+
+    @property
+    def evidence(self) -> Evidence:
+        """All rows or, of very many, a sample; each already on its side of the split."""
 
     def search(self) -> tuple[RuleSet, Thresholds]:
         """Find rules in the exploration rows, and count them there."""

@@ -44,7 +44,7 @@ class Tags:
                 f"The hierarchy names none of the items, such as {listed(items, 3)}. "
                 "Map each item to its category."
             )
-        ancestors = {}
+        ancestors: dict[Any, Sequence[Any]] = {}
         for item, line in lines.items():
             steps = zip(line, [1, *(sizes[name] for name in line)], strict=False)
             line = [name for name, below in steps if sizes[name] > below]

@@ -22,8 +22,8 @@ def toggle_column(
     Only the cells whose top byte is below ``limit`` count. ``slots`` (a power of two of them) and
     ``sums`` (a hash's first row, rows, sum and sum of squares for each cell) are work space.
     """
-    for slot in range(len(slots)):
-        slots[slot] = -1
+    for place in range(len(slots)):
+        slots[place] = -1
     n_cells, mask = 0, len(slots) - 1
     for row in range(len(cells)):
         mixed = bits[row] + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)

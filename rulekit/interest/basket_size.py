@@ -127,13 +127,17 @@ def _runs(sizes: np.ndarray, weights: np.ndarray) -> Runs:
 def _pooled(counts: np.ndarray) -> np.ndarray:
     """Join a stratum with next to no other baskets to compare with to the next.
 
-    Those baskets are larger, so the error is on the side of caution.
+    Those baskets are larger, so the error is on the side of caution. If no other basket is as large
+    as any of the rule's, size cannot be allowed for, and all are compared.
     """
     for stratum in range(counts.shape[1] - 1):
         rows, covered = counts[:, stratum, 0], counts[:, stratum, 1]
         lonely = rows - covered < covered / 10
         counts[lonely, stratum + 1] += counts[lonely, stratum]
         counts[lonely, stratum] = 0
+    alone = (counts[:, -1, 0] == counts[:, -1, 1]) & ~counts[:, :-1, 1].any(axis=1)
+    counts[alone, -1] = counts[alone].sum(axis=1)
+    counts[alone, :-1] = 0
     return counts
 
 

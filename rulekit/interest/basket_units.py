@@ -33,7 +33,7 @@ def basket_units_of(ids: np.ndarray, baskets: Ragged, name: Hashable = "group") 
 def find_customers(ids: Mapping[Hashable, np.ndarray], baskets: Ragged) -> Units | None:
     """Of the IDs that repeat, use the one whose baskets are most alike, as a customer's are."""
     found = [basket_units_of(own, baskets, name) for name, own in ids.items()]
-    found = [units for units in found if FEWEST_UNITS <= len(units) < len(baskets)]
+    found = [units for units in found if FEWEST_UNITS <= units.count < len(baskets)]
 
     def rho(units: Units) -> float:
         return float((1 / units.weights.min() - 1) / (np.bincount(units.numbers).max() - 1))
@@ -48,7 +48,7 @@ def find_copies(baskets: Ragged) -> Units | None:
     the baskets without such a near miss show how many copies an original has.
 
     >>> originals = [[item, item + 1, item + 2] for item in range(0, 90, 3)]
-    >>> len(find_copies(Ragged.from_lists(originals * 3)))
+    >>> find_copies(Ragged.from_lists(originals * 3)).count
     30
     """
     kinds = pd.factorize(_hashes(baskets))[0]
@@ -86,9 +86,9 @@ def find_runs(baskets: Ragged) -> Units | None:
     if (first := correlation(1)) < 0.25 or len(pd.unique(_hashes(baskets))) < FEWEST_UNITS:
         return None
     reach = next((lag for lag in (2, 4, 8, 16) if correlation(lag) < first / 10), None)
-    if reach is None or len(baskets) < FEWEST_UNITS * 8 * reach:
+    if reach is None or len(baskets) < FEWEST_UNITS * 4 * reach:
         return None
-    units = basket_units_of(np.arange(len(baskets)) // (8 * reach), baskets)
+    units = basket_units_of(np.arange(len(baskets)) // (4 * reach), baskets)
     return units.described("that follow each other and are alike", noun="basket")
 
 

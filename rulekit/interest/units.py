@@ -40,7 +40,8 @@ class Units:
     description: str = ""
     columns: tuple[Hashable, ...] = ()  # those that mark the units
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
         return int(self.numbers.max(initial=-1)) + 1
 
     @classmethod
@@ -52,7 +53,7 @@ class Units:
         """Add the sentence for the notice; ``which`` says what rows form a unit."""
         description = (
             f"{noun.capitalize()}s {which} are not independent, so they stay together in the "
-            f"tests: the {len(self.numbers):,} {noun}s form {len(self):,} groups and count as "
+            f"tests: the {len(self.numbers):,} {noun}s form {self.count:,} groups and count as "
             f"{self.weights.sum():,.0f} independent {noun}s."
         )
         return replace(self, description=description, columns=tuple(columns))
@@ -82,7 +83,7 @@ def correlation_within(numbers: np.ndarray, values: np.ndarray) -> float:
     """Return how far ``values`` correlate within units, erring on the high side."""
     residuals, sizes = _residuals(values), np.bincount(numbers)
     between = np.square(np.bincount(numbers, residuals)) @ (1 / sizes)
-    return intraclass(sizes, between, residuals @ residuals)
+    return intraclass(sizes, float(between), float(residuals @ residuals))
 
 
 def intraclass(sizes: np.ndarray, between: float, total: float, looks: float = 1) -> float:
@@ -109,11 +110,11 @@ def find_units(columns: Columns, ids: Columns, outcome: np.ndarray) -> Units | N
     >>> random = np.random.default_rng(0)
     >>> income, outcome = random.normal(size=200).repeat(3), random.integers(2, size=200).repeat(3)
     >>> units = find_units({"income": income, "amount": random.normal(size=600)}, {}, outcome)
-    >>> len(units), units.columns
+    >>> units.count, units.columns
     (200, ('income',))
     """
     named = [units_of(ids[name], outcome, name) for name in ids if is_id_name(name)]
-    found = [units for units in named if FEWEST_UNITS <= len(units) < len(outcome)]
+    found = [units for units in named if FEWEST_UNITS <= units.count < len(outcome)]
     others = {name: _as_numbers(ids[name]) for name in ids if not is_id_name(name)}
     marked = _marked_units(columns, others, _residuals(outcome))
     # A key that only finds the ID's units again, give or take a few, does not replace it.
@@ -128,7 +129,7 @@ def _residuals(outcome: np.ndarray) -> np.ndarray:
         codes = pd.factorize(outcome, use_na_sentinel=False)[0]
         sizes = np.bincount(codes)
         order = np.argsort(-sizes, kind="stable")
-        n_first = max(1, np.count_nonzero(np.cumsum(sizes[order]) <= len(codes) / 2))
+        n_first = max(1, int(np.count_nonzero(np.cumsum(sizes[order]) <= len(codes) / 2)))
         outcome = (np.argsort(order) < n_first)[codes]
     return outcome - outcome.mean(dtype=np.float64) if len(outcome) else np.zeros(0)
 

@@ -123,3 +123,7 @@ def test_a_rule_that_stopped_holding_is_not_confirmed_in_time(random):
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(rk.RulekitError, match=message):
         rk.analyze([["bottled beer", "jam"], ["canned beer"]] * 20, **options)
+
+
+def test_a_bundle_is_found_even_if_no_other_basket_is_as_large():
+    assert len(rk.analyze([["a", "b", "c"], ["d"], ["e"]] * 100).shortlist) == 1

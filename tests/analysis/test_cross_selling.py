@@ -136,3 +136,11 @@ def test_the_users_own_rules_are_judged_too(lines):
     own = ["IF fruit THEN cream", "IF n1 THEN wine"]
     found = rk.analyze(lines, **LONG, hierarchy="category", value="revenue", rules=own)
     assert found.own["status"].tolist() == ["useful", "useless"]
+
+
+def test_one_huge_order_does_not_make_an_item_dear(lines):
+    huge = lines.index == lines.index[lines["product"] == "candle"][0]
+    found = rk.analyze(
+        lines.assign(revenue=lines["revenue"].mask(huge, 1e6)), **LONG, value="revenue"
+    )
+    assert found.shortlist.texts()[0] == "IF brie THEN wine"

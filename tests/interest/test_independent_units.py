@@ -46,7 +46,7 @@ def test_a_key_is_scored_on_the_covariance_within_its_cells(random):
 
 def test_an_id_whose_rows_are_unrelated_costs_little_evidence(random):
     units = units_of(np.arange(1000).repeat(5), random.random(5000))
-    assert len(units) == 1000 and units.weights.mean() > 0.85
+    assert units.count == 1000 and units.weights.mean() > 0.85
 
 
 def test_a_repeating_id_is_used(random):
