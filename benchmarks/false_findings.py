@@ -80,6 +80,14 @@ def noise_items(folder):
         judge(f"{name} rules with a noise item, on the worst set", max(own), at_most=most)
 
 
+def dense_baskets(folder):
+    for name in ("chess", "connect"):
+        baskets = rk.read_baskets(folder / "baskets" / f"{name}.dat.gz")
+        found, best = rk.analyze(baskets).rules[0], rk.association_rules(baskets, top_k=1)
+        share = found.measure("extra_cases")[0] / best.measure("extra_cases")[0]
+        judge(f"{name}: extra cases of the first rule, over top_k's", share, at_least=1)
+
+
 def substitutes(folder):
     groceries = rk.read_baskets(folder / "baskets" / "groceries.csv.gz")
     results = [rk.analyze(made.shuffled(groceries, random)) for random in generators()]
@@ -93,7 +101,7 @@ def substitutes(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = (dependent_rows, usual_baskets, planted_items, noise_items, substitutes)
+    parts = (dependent_rows, usual_baskets, planted_items, noise_items, dense_baskets, substitutes)
     data, chosen = arguments(__doc__, {part.__name__: part for part in parts})
     for part in chosen:
         part(data)
