@@ -1,4 +1,4 @@
-"""Counting, transposing and sorting lists of ids, in time and memory linear in their entries."""
+"""Counting, transposing and sorting lists of ids, and packing sets of rows into bits."""
 
 import numpy as np
 import pyarrow as pa
@@ -122,3 +122,23 @@ def true_cells(matrix: np.ndarray) -> Ragged:
         return Ragged(offsets, (cells - np.repeat(starts[:-1], np.diff(offsets))).astype(np.int32))
 
     return Ragged.concat(thread_map(scan, spans(n_rows, _CELLS_A_TASK // (width + 1) + 1)))
+
+
+def pack(mask: np.ndarray) -> np.ndarray:
+    """Pack a boolean vector into ``uint64`` words, row 0 in the lowest bit.
+
+    >>> pack(np.array([True, False, True])).tolist()
+    [5]
+    """
+    octets = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
+    octets[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
+    return octets.view(np.uint64)
+
+
+def unpack(bits: np.ndarray, n_rows: int) -> np.ndarray:
+    """Undo :func:`pack` along the last axis.
+
+    >>> unpack(np.array([5], np.uint64), 3).tolist()
+    [True, False, True]
+    """
+    return np.unpackbits(bits.view(np.uint8), axis=-1, count=n_rows, bitorder="little").view(bool)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.core.kernels import lean_kernel, meet, overlap, subroutine
+from rulekit.core.kernels import advantage, lean_kernel, meet, overlap, subroutine
 from rulekit.mining.buffers import (
     COUNT,
     CURSOR,
@@ -173,14 +173,6 @@ def _qualifies(
 
 
 @subroutine
-def _stands_out(goal: Goal, n_antecedent: float, n_both: float, size: float, hits: float) -> bool:
-    """Test a rule against its parent, of ``size`` rows and ``hits``, by a hypergeometric z."""
-    share = hits / size
-    variance = n_antecedent * share * (1 - share) * (size - n_antecedent) / (size - 1)
-    return goal.min_z <= 0 or (n_both - n_antecedent * share) ** 2 >= goal.min_z**2 * variance
-
-
-@subroutine
 def _record(path: np.ndarray, n_both: int, n_antecedent: int, c: np.intp, found: Harvest) -> None:
     row, start = found.used[N_FOUND], found.used[N_RANKS]
     for k in range(len(path)):
@@ -207,7 +199,8 @@ def _visit(
         counts, best = (float(n_covered), n_consequent, n_both), stack.best[depth, i]
         if complete and _qualifies(goal, counts, length, best, heap[0]):
             size, parent_hits = float(stack.levels[depth, COUNT]), float(stack.counts[depth, i])
-            if _stands_out(goal, counts[0], n_both, size, parent_hits):
+            parent = size, parent_hits, parent_hits
+            if goal.min_z <= 0 or advantage(counts[0], n_both, parent) >= goal.min_z:
                 _record(stack.path[:length], hits, n_covered, c, found)
                 if len(heap) > 1:
                     _replace_worst(heap[:-1], score(goal, counts), n_both, float(-length))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rulekit.core.id_lists import pack, unpack
 from rulekit.core.kernels import frozen
 from rulekit.core.notices import progress
 from rulekit.core.ragged import Ragged
@@ -86,10 +87,9 @@ def _terms(amounts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _reordered(bits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    out = np.zeros((len(bits), -(-len(rows) // 64)), np.uint64)
-    for old, new in zip(frozen(bits).view(np.uint8), out.view(np.uint8), strict=True):
-        packed = np.packbits(np.unpackbits(old, bitorder="little")[rows], bitorder="little")
-        new[: len(packed)] = packed
+    out = np.empty((len(bits), -(-len(rows) // 64)), np.uint64)
+    for old, new in zip(frozen(bits), out, strict=True):
+        new[:] = pack(unpack(old, 64 * len(old))[rows])
     return frozen(out)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rulekit.core.errors import RulekitError
-from rulekit.core.limits import MAX_COLUMNS, check_limit
+from rulekit.core.frames import check_width
 from rulekit.read.headers import column_names
 from rulekit.text.dates import ISO
 
@@ -35,7 +35,7 @@ def read_arff(data: bytes) -> dict[str, pd.Series]:
         if keyword.lower() == "@attribute":
             kinds.append(_kind(rest[1:], number))
             names.append(_unquoted(rest[0]).strip())
-    check_limit(len(names), MAX_COLUMNS, "columns", "Keep the ones that matter.")
+    check_width(len(names))
     # A sparse row leaves out zeros; a nominal attribute's zero is its first value.
     zeros = [
         kind[0] if isinstance(kind, list) else "0" if kind in _NUMERIC else "?" for kind in kinds
@@ -105,11 +105,8 @@ def _column(name: str, kind: Kind, tokens: tuple[str, ...]) -> pd.Series:
     positions, distinct = pd.factorize(np.array(tokens, object))
     values = [None if token == "?" else _unquoted(token).strip() for token in distinct]
     if not isinstance(kind, list):
-        return (
-            _declared(name, kind, pa.array(values, pa.large_string()).to_pandas())
-            .take(positions)
-            .reset_index(drop=True)
-        )
+        typed = _declared(name, kind, pa.array(values, pa.large_string()).to_pandas())
+        return typed.take(positions).reset_index(drop=True)
     declared = pd.Index(dict.fromkeys(_unquoted(token).strip() for token in kind))
     if unknown := [value for value in values if value is not None and value not in declared]:
         raise RulekitError(f"The attribute {name!r} does not declare {unknown[0]!r}. Add it.")

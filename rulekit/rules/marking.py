@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulekit.baskets.baskets import Baskets
+from rulekit.core.id_lists import unpack
 from rulekit.core.limits import check_limit
 from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
 from rulekit.core.threads import spans
 from rulekit.rules.base import BaseRules
-from rulekit.rules.matching import matching_rows, unpack
+from rulekit.rules.matching import matching_rows
 from rulekit.rules.text import side_text, text_column
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.vocabulary import Conditions, Items

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulekit.core.errors import RulekitError
+from rulekit.core.id_lists import pack, unpack
 from rulekit.core.kernels import frozen
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, used_ids
@@ -15,26 +16,6 @@ from rulekit.rules._matching import count_lists, match_lists
 from rulekit.table.vocabulary import Vocabulary
 
 _WORDS_A_TASK = 2**22  # a few milliseconds: worth a thread, and short enough for Ctrl-C
-
-
-def pack(mask: np.ndarray) -> np.ndarray:
-    """Pack a boolean vector into ``uint64`` words, row 0 in the lowest bit.
-
-    >>> pack(np.array([True, False, True])).tolist()
-    [5]
-    """
-    octets = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
-    octets[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
-    return octets.view(np.uint64)
-
-
-def unpack(bits: np.ndarray, n_rows: int) -> np.ndarray:
-    """Undo :func:`pack` along the last axis.
-
-    >>> unpack(np.array([5], np.uint64), 3).tolist()
-    [True, False, True]
-    """
-    return np.unpackbits(bits.view(np.uint8), axis=-1, count=n_rows, bitorder="little").view(bool)
 
 
 def matching_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> tuple[np.ndarray, int]:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError, check_number
+from rulekit.core.id_lists import pack
 from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.base import BaseRules
-from rulekit.rules.matching import count_bits, matching_rows, pack
+from rulekit.rules.matching import count_bits, matching_rows
 from rulekit.rules.recounting import counted_rows, partitions
 from rulekit.rules.text import text_column
 

@@ -12,6 +12,7 @@ from rulekit.baskets.items import plain_spelling
 from rulekit.baskets.tags import Tags
 from rulekit.core._lists import set_bits
 from rulekit.core.frames import as_frame, column_of
+from rulekit.core.id_lists import pack
 from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans
 from rulekit.table.columns import RARE, Column, Condition, NumericColumn
@@ -58,15 +59,12 @@ class Conditions:
             by_column.setdefault(self.entries[i].column, []).append((slot, self.entries[i]))
         raws = {column: column_of(frame, column.name) for column in by_column}
         for rows, bits in _blocks(len(frame), sum(map(len, by_column.values()))):
-            octets = bits.view(np.uint8)
             for column, conditions in by_column.items():
                 raw = raws[column].iloc[rows]
-                read = (
-                    column.values(raw) if isinstance(column, NumericColumn) else column.codes(raw)
-                )
+                reader = column.values if isinstance(column, NumericColumn) else column.codes
+                read = reader(raw)
                 for slot, condition in conditions:
-                    packed = np.packbits(condition.holds(read), bitorder="little")
-                    octets[slot, : len(packed)] = packed
+                    bits[slot] = pack(condition.holds(read))
             yield rows, bits
 
 
