@@ -10,10 +10,14 @@ from common import DATA, tables
 import rulekit as rk
 
 SCRIPTS = ["tree_against_association", "measure_agreement", "discretizers", "pruning"]
+TERMS = {
+    "churn": {"benefit": 200, "cost": 60, "unit": "customers"},
+    "credit": {"budget": 0.2, "unit": "applications"},
+}
 
 
 def make_reports(folder: Path) -> None:
-    analyses = {name: rk.analyze(table, target) for name, table, target in tables()}
+    analyses = {name: rk.analyze(table, target, **TERMS[name]) for name, table, target in tables()}
     analyses["baskets"] = rk.analyze(rk.read_baskets(DATA / "baskets.csv.gz"))
     analyses["retail"] = rk.analyze(
         rk.read_table(DATA / "retail.parquet"),

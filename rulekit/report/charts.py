@@ -1,5 +1,6 @@
 """The two charts of a trade-off, for matplotlib."""
 
+import base64
 import io
 from collections.abc import Callable
 
@@ -33,20 +34,35 @@ class NotebookFigure(Figure):
     """A figure that a notebook shows as a picture, even if pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png")
-        return picture.getvalue()
+        return _png(self)
+
+
+class Figures(dict[str, Figure]):
+    """Figures by name, which a notebook shows side by side."""
+
+    def _repr_html_(self) -> str:
+        pictures = {name: base64.b64encode(_png(figure)).decode() for name, figure in self.items()}
+        return "".join(
+            f'<img alt="{name}" src="data:image/png;base64,{png}">'
+            for name, png in pictures.items()
+        )
+
+
+def _png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
 
 
 def figures(found: Findings) -> dict[str, Figure]:
     """Draw both charts for each of the leading outcomes."""
-    drawn: dict[str, Figure] = {}
+    drawn = Figures()
     tradeoffs = [each.tradeoff for each in found.outcomes if len(each.tradeoff.frontier)]
     for k, tradeoff in enumerate(tradeoffs[:_OUTCOMES]):
         own, suffix = tradeoff.positions, f"-{k + 1}" * bool(k)
         shown = own[(found.rules.direction or 1) * found.rules.counts.excess[own] > 0]
-        pairs = found.reversals[found.reversals["narrow"].isin(shown)]
-        pair = pairs[["narrow", "broad"]].to_numpy()[:1].ravel()
+        pairs = found.reversals[["narrow", "broad"]].to_numpy()
+        pair = pairs[np.isin(pairs, shown).all(axis=1)][:1].ravel()
         plot = _mean_figure if found.rules.direction else _support_lift_figure
         drawn[f"support-lift{suffix}"] = plot(tradeoff, shown, pair)
         drawn[f"ranks{suffix}"] = _ranks_figure(tradeoff, shown, pair)

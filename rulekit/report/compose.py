@@ -15,6 +15,7 @@ from rulekit.report.rule_table import rule_table
 # The parts in their order, each with the least depth at which it has anything to say.
 _PARTS = (
     (first_screen, FIRST),
+    (details.own_rules, SUMMARY),
     (details.periods, SUMMARY),
     (details.products, SUMMARY),
     (details.sources, SUMMARY),

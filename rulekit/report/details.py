@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rulekit.interest.validation import ALPHA, BROAD_RECALL, HISTORY
+from rulekit.interest.validation import ALPHA, BROAD_RECALL, HISTORY, UNCONFIRMED, is_confirmed
 from rulekit.report.content import (
     SUMMARY,
     WHOLE,
@@ -20,7 +20,7 @@ from rulekit.report.content import (
 )
 from rulekit.report.drawings import pairs_svg, rules_svg
 from rulekit.report.findings import Outcome, Procedure
-from rulekit.report.first_screen import is_caveat
+from rulekit.report.first_screen import baseline, is_caveat
 from rulekit.report.phrases import (
     Wording,
     amount,
@@ -40,7 +40,48 @@ from rulekit.trees.shape import depth_first, depths_of
 
 _CHARTS = 3
 _ROWS = 10
+_PAIRS = 40
 _NAMES = 30
+
+
+def own_rules(words: Wording) -> Iterator[Section]:
+    found = words.found
+    if found.own is None or found.with_own is None:
+        return
+    rows: list[dict[str, Span]] = [
+        {"Status": status, "Rule": words.rule(at), **words.figures(found.rules[[at]]), "Why": why}
+        for at, status, why in found.own[["rule", "status", "why"]].itertuples(index=False)
+    ]
+    blocks: list[Block] = [Table.of(rows)]
+    for outcome in found.outcomes if words.has_ladders else ():
+        blocks += _beyond_own(words, outcome, found.with_own, len(found.own))
+    yield Section("Your own rules", [*blocks, *baseline(words)], SUMMARY, "Your rules")
+
+
+def _beyond_own(words: Wording, outcome: Outcome, both: RuleSet, n_own: int) -> Iterator[Block]:
+    """Total the user's rules as one list, and say what each step of the shortlist adds to them."""
+    places = np.flatnonzero(np.isin(both.extras["rule"], outcome.tradeoff.positions))
+    if not (n_own := int(np.sum(places < n_own))):
+        return
+    ladder = Ladder.of(words.found, outcome, both[places])
+    sums = np.array([ladder.rows, ladder.found, ladder.worth])[:, :-1]
+    parts: list[tuple[str, Span, np.ndarray]] = [
+        ("Your rules together", "", sums[:, :n_own].sum(1))
+    ]
+    for step, at in enumerate(both.extras["rule"][places[n_own:]]):
+        parts.append(
+            (f"Step {step + 1} adds", words.rule(at, is_brief=True), sums[:, n_own + step])
+        )
+    rows = []
+    for name, rule, (size, total, worth) in parts[:1] + [p for p in parts[1:] if p[2][0]]:
+        row: dict[str, Span] = {"Part": name, "Rule": rule, capital(words.units): number(size)}
+        row[words.rate_of(outcome)] = number(total / (size or np.nan), words.rate)
+        extra = (ladder.direction or 1) * (total - size * ladder.found[-1] / ladder.rows[-1])
+        row[words.extra] = number(extra, words.total, bar=True)
+        rows.append(row | {"Profit": words.profit(worth, size)} if words.can_earn else row)
+    caption = f"What the shortlist for {outcome.text} would add to your rules, whatever the budget."
+    caption = caption if len(rows) > 1 else "The shortlist adds nothing to your rules."
+    yield Table.of(rows, caption)
 
 
 def periods(words: Wording) -> Iterator[Section]:
@@ -63,7 +104,7 @@ def _periods(words: Wording, outcome: Outcome) -> Iterator[Block]:
         gain=frame["excess"] * found.rules.direction if words.is_amount else frame["extra_cases"]
     )
     grid = frame.pivot(index="period", columns="step", values=measure)[steps]
-    rows = [
+    rows: list[list[Span]] = [
         [f"{period}{' *' * bool(share)}", *(number(v, write, bar=True) for v in grid.loc[period])]
         for period, share in frame.groupby("period", sort=False)["held_out"].first().items()
     ]
@@ -85,42 +126,41 @@ def products(words: Wording) -> Iterator[Section]:
     found = words.found
     if not words.in_baskets:
         return
-    if charts := list(_pairs_chart(words)):
-        yield Section("Which items go together", charts, WHOLE, "Pairs")
     if found.companions is not None:
         title = f"What sells with {found.outcomes[0].text}"
-        yield Section(title, list(_other_rules(words, found.companions)), SUMMARY, "Sells with")
+        yield Section(title, list(_companions(words, found.companions)), SUMMARY, "Sells with")
     if found.substitutes is not None:
         blocks = list(_substitutes(words, found.substitutes))
         yield Section("Substitutes: seldom bought together", blocks, SUMMARY, "Substitutes")
+    if charts := list(_pairs_chart(words)):
+        yield Section("The strongest pairs", charts, WHOLE, "Pairs")
 
 
 def _pairs_chart(words: Wording) -> Iterator[Chart]:
     """Draw which items go together: the best confirmed rules of one item on each side."""
     rules = words.found.rules
     are_pairs = (rules.antecedents.lengths == 1) & (rules.consequents.lengths == 1)
-    positions = np.flatnonzero(words.confirmed & are_pairs)
+    positions, extra = np.flatnonzero(words.confirmed & are_pairs), rules.measure("extra_cases")
+    is_listed = np.isin(positions, words.found.shortlist.extras["rule"])
+    positions = positions[np.lexsort((-extra[positions], ~is_listed))][:_PAIRS]
     if len(positions) > 1:
-        links = [(words.rule(at), rules.measure("extra_cases")[at]) for at in positions[:60]]
+        links = [(words.rule(at), extra[at]) for at in positions.tolist()]
         caption = (
-            f"The strongest confirmed pairs. A thicker line means more {words.units} with both "
-            "than at random."
+            f"Each line is a confirmed rule; the thicker, the more {words.units} hold both items "
+            "than at random. An item's name leads to its rules."
         )
         yield Chart("pairs", caption, partial(pairs_svg, links))
 
 
-def _other_rules(words: Wording, rules: RuleSet) -> Iterator[Block]:
+def _companions(words: Wording, rules: RuleSet) -> Iterator[Block]:
     if not len(rules):
         yield Paragraph(rules.reason or "")
         return
-    rows = [
-        {
-            "Item": words.sides(rule, 0)[1],
-            **words.figures(rule),
-            "Verdict": rule.extras["verdict"][0],
-        }
-        for rule in rules[:_ROWS]
-    ]
+    rows = []
+    for rule in rules[np.argsort(~is_confirmed(rules), kind="stable")[:_ROWS]]:
+        conditions, then = words.sides(rule, 0)
+        cells = words.figures(rule) | {"Verdict": rule.extras["verdict"][0]}
+        rows.append({"Rule": Rule(conditions, None, then), **cells})
     yield Table.of(rows, _first_of(rules, "items", "companions"))
 
 
@@ -130,8 +170,7 @@ def _substitutes(words: Wording, pairs: RuleSet) -> Iterator[Block]:
         return
     rows: list[dict[str, Span]] = [
         {
-            "Item": words.sides(pair, 0)[0][0],
-            "Other item": words.sides(pair, 0)[1],
+            "Items": Rule([*words.sides(pair, 0)[0], words.sides(pair, 0)[1]], None),
             f"{capital(words.units)} with both": number(pair.n_both[0]),
             "Expected": number(pair.n_both[0] + pair.extras["missing_cases"][0]),
             "Missing": number(pair.extras["missing_cases"][0], bar=True),
@@ -139,7 +178,8 @@ def _substitutes(words: Wording, pairs: RuleSet) -> Iterator[Block]:
         for pair in pairs[:_ROWS]
     ]
     caption = (
-        f"Expected is what {words.units} of the same sizes would give. Each pair is confirmed."
+        f"Expected is what {words.units} of the same sizes would give. Each pair is confirmed, but "
+        "items that were never on sale together look like this too."
     )
     yield Table.of(rows, f"{caption} {_first_of(pairs, 'pairs', 'substitutes')}".strip())
 
@@ -150,7 +190,7 @@ def _first_of(rules: RuleSet, noun: str, name: str) -> str:
     )
 
 
-def plan_row(words: Wording, name: str, steps: RuleSet) -> dict[str, Span]:
+def _plan_row(words: Wording, name: str, steps: RuleSet) -> dict[str, Span]:
     """Return the cells that say what a list of rules brings for the leading outcome."""
     outcome = words.found.outcomes[0]
     plan = words.plan(name, Ladder.of(words.found, outcome, steps))
@@ -170,11 +210,13 @@ def sources(words: Wording) -> Iterator[Section]:
         return
     lists = {**found.by_source, "Both, refined (the shortlist)": steps}
     caption = (
-        f"The best steps for {found.outcomes[0].text} that each source offers by itself, chosen "
+        f"The best steps that each source offers by itself for {found.outcomes[0].text}, chosen "
         "and tested as the shortlist is. The shortlist also searches again and moves cuts."
     )
-    table = Table.of([plan_row(words, name, own) for name, own in lists.items()], caption)
-    yield Section("Tree rules against association rules", [table], SUMMARY, "Sources")
+    table = Table.of([_plan_row(words, name, own) for name, own in lists.items()], caption)
+    yield Section(
+        "Tree rules against association rules", [table, *baseline(words)], SUMMARY, "Sources"
+    )
 
 
 def reach_and_lift(words: Wording) -> Iterator[Section]:
@@ -215,7 +257,7 @@ def _doubts(words: Wording, outcome: Outcome | None) -> Iterator[Paragraph]:
     own = np.arange(len(rules)) if outcome is None else outcome.tradeoff.positions
     past = own[rules.extras["verdict"][own] == HISTORY]
     top = own[rules[own].order("mean" if words.is_amount else "lift")[0]]
-    if not words.confirmed[top] and top not in past:
+    if rules.extras["verdict"][top] == UNCONFIRMED:
         text = (
             f"The most extreme rule rests on {whole(rules.n_antecedent[top])} {words.units} and "
             "did not pass the tests, so take it for luck: "

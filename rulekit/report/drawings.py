@@ -14,9 +14,9 @@ from rulekit.report.phrases import amount
 from rulekit.report.plans import Ladder, Terms
 from rulekit.rules.ruleset import TREE, RuleSet
 
-_WIDTH, _LEFT, _RIGHT, _TOP = 400, 46, 388, 26
+_WIDTH, _LEFT, _RIGHT, _TOP = 400, 48, 382, 26
 _LINEAR_LIFT = 15  # above this, a few rules would press all others flat on a linear axis
-_ITEMS, _ITEM_LETTERS, _LINE = 22, 34, 21
+_ITEMS, _ITEM_LETTERS, _LINE = 22, 32, 21
 
 
 class _Axis(NamedTuple):
@@ -35,7 +35,7 @@ class _Axis(NamedTuple):
     def ticks(self) -> list[float]:
         if self.is_log:
             return round_levels(self.low, self.high, most=6)
-        rough = ((self.high - self.low) or 1) / 5
+        rough = ((self.high - self.low) or 1) / 6
         step = round_levels(rough, rough * 10, most=9, choices=[(1, 2, 5)])[0]
         return [
             k * step for k in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
@@ -129,7 +129,8 @@ def rules_svg(
         zip(shown.tolist(), zip(x(sizes[shown]), y(heights[shown]), strict=True), strict=True)
     )
     for at in sorted(points, key=lambda at: kinds[at] == "listed"):
-        parts.append(_point(*points[at], kinds[at], at))
+        left, top = points[at]
+        parts.append(_point(left, top, kinds[at], at))
     for at, text in zip(pair, ("narrow", "broad"), strict=False):
         if at in points:
             left, top = points[at]
@@ -162,7 +163,7 @@ def pairs_svg(links: Sequence[tuple[Rule, float]]) -> str:
             drawn.setdefault(frozenset(ends), (rule, weight))
     items = [item for cluster in clusters for item in cluster]
     heights = {item: 14 + _LINE * line for line, item in enumerate(items)}
-    left = min(6.9 * max(map(len, items)), 6.9 * _ITEM_LETTERS) + 16
+    left = min(7.6 * max(map(len, items)), 7.6 * _ITEM_LETTERS) + 16
     heaviest, parts, dots = max(weight for _, weight in drawn.values()), [], []
     for pair, (rule, weight) in drawn.items():
         top, bottom = sorted(heights[item] for item in pair)
@@ -173,7 +174,7 @@ def pairs_svg(links: Sequence[tuple[Rule, float]]) -> str:
         )
         dots.append(_point(left + reach, (top + bottom) / 2, "listed", rule.position))
     for item, height in heights.items():
-        short = item if len(item) <= _ITEM_LETTERS else f"{item[:20]}…{item[-13:]}"
+        short = item if len(item) <= _ITEM_LETTERS else f"{item[:18]}…{item[-13:]}"
         label = _text(left - 6, height + 4, short, "end")
         parts.append(f'<g data-item="{escape(printable(item))}">{label}</g>')
     return _svg(_LINE * len(items) + 8, [*parts, *dots], "Items that are bought together")

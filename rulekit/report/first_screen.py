@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from rulekit.interest.validation import TRIMMED
 from rulekit.report.content import (
     SUMMARY,
     Block,
@@ -59,6 +60,15 @@ def is_caveat(words: Wording, notice: str) -> bool:
     """Tell whether the first screen already says what this notice does."""
     grouping = words.found.method and words.found.method.grouping
     return bool(_ROWS_LEFT_OUT.match(notice) or (grouping and notice.startswith(grouping)))
+
+
+def baseline(words: Wording) -> Iterator[Paragraph]:
+    """Set the profits of a later table beside acting on everyone and on no one."""
+    if words.can_earn and words.has_ladders:
+        plan, text = _plan(words, 0), " and on no one 0, if acting always works."
+        start = f"To find {words.found.outcomes[0].text}, acting on everyone earns "
+        start = start if len(words.found.outcomes) > 1 else "Acting on everyone earns "
+        yield Paragraph(start, plan["everyone"], text, tone="note", when=plan["priced"])
 
 
 def _plan(words: Wording, k: int) -> dict[str, Number]:
@@ -175,8 +185,15 @@ def _steps(words: Wording, k: int) -> Iterator[Block]:
         if words.can_earn:
             row["Profit"] = replace(plan[f"profit.{step}"], bar=is_priced)
         rows.append(row)
-    caption = f"Each step counts only the {words.units} that no step above it has."
-    yield Table.of(rows, caption * (len(rows) > 1), "steps")
+    caption = f"Each step counts only the {words.units} that no step above it has." * (
+        len(rows) > 1
+    )
+    if len(trimmed := np.flatnonzero(steps.extras["verdict"] == TRIMMED)):
+        caption += (
+            f" {step_names(trimmed)} was cut to fit the budget: the wider rule is confirmed, and "
+            "one condition is there only to make it smaller."
+        )
+    yield Table.of(rows, caption.strip(), "steps")
     text = f"The budget ends inside a step. Its figures are for a random part of its {words.units}."
     yield Paragraph(text, tone="note", when=plan["split"])
     is_broad = _broad_steps(ladder)
@@ -206,7 +223,8 @@ def _thesis(words: Wording, ladder: Ladder, is_broad: np.ndarray) -> str:
 
 
 def _classes(words: Wording) -> Iterator[Block]:
-    found, rows = words.found, []
+    found = words.found
+    rows: list[dict[str, Span]] = []
     served = [k for k, outcome in enumerate(found.outcomes) if len(words.steps(outcome)[0])]
     for k in served:
         outcome, plan = found.outcomes[k], _plan(words, k)
@@ -308,14 +326,25 @@ def _caveats(words: Wording) -> Iterator[Paragraph]:
             "(--ignore).",
             tone="warning",
         )
+    if found.own is not None:
+        statuses = found.own["status"].value_counts(sort=False)
+        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+        yield Paragraph(f"Your own rules: {tally}.")
     notes = list(filter(_ROWS_LEFT_OUT.match, found.notices))
     if method.grouping:
         notes.append(method.grouping)
+    elif len(found.shortlist) and words.in_baskets:
+        notes.append(
+            "The tests assume that the baskets are independent, each from another shopper. If "
+            "regular customers are in the data, name their column (--group)."
+        )
     elif len(found.shortlist):
         notes.append(
             f"The tests assume that the {words.units} are independent. If several come from one "
             "source, such as a household, name it (--group)."
         )
+    if found.rules.n_effective is not None:
+        notes.append(f"Every count of {words.units} is a sum of their weights.")
     if method.sampled:
         size = whole(method.n_exploration + method.n_held)
         notes.append(f"Rules were found and tested in a sample of {size}; the counts are of all.")
@@ -344,8 +373,8 @@ def _reversal(words: Wording) -> Iterator[Section]:
     sizes = found.rules.n_antecedent
     edge = "is further from average" if words.is_amount else "has the higher lift"
     text = (
-        f"The narrow rule {edge}, but the broad one reaches {whole(sizes[broad] / sizes[narrow])} "
-        f"times as many {words.units}. {_break_even(words, narrow, broad)} "
+        f"The narrow rule {edge}, but the broad one reaches {whole(sizes[broad])} "
+        f"{words.units} to its {whole(sizes[narrow])}. {_break_even(words, narrow, broad)} "
         f"{words.glossary * words.has_ladders}"
     )
     blocks: list[Block] = [Table.of(rows), Paragraph(text.strip())]
@@ -359,8 +388,7 @@ def _break_even(words: Wording, narrow: int, broad: int) -> str:
     found, pairs = words.found, words.found.reversals
     ratios = pairs["break_even"][(pairs["narrow"] == narrow) & (pairs["broad"] == broad)]
     if not len(ratios) or words.rule(narrow).then != words.rule(broad).then:
-        gain = "value" if "extra_value" in found.rules.extras else "purchases"
-        return f"It accounts for more extra {gain}."
+        return "So it brings in more."
     ratio, name = ratios.iloc[0], "(the break-even)"
     if words.is_amount:
         return f"It is better if those with a mean of {amount(ratio)} {name} are worth acting on."

@@ -215,7 +215,7 @@ class Wording:
         """Return the worth of each rule, as in ``Terms``. Other outcomes than ours have none."""
         if varies_by_row(self.found):
             return rules.extras["profit"] + (self.terms.cost or 0) * rules.n_antecedent
-        if rules is not self.found.rules or not self.has_ladders:
+        if rules is not self.found.rules or not (self.has_ladders or self.found.has_item):
             return rules.n_both
         wanted = np.concatenate([outcome.tradeoff.positions for outcome in self.found.outcomes])
         return np.where(np.isin(np.arange(len(rules)), wanted), rules.n_both, np.nan)
@@ -250,7 +250,7 @@ class Wording:
         extra = (rule.direction or 1) * rule.measure("extra_cases")[0]
         cells[self.extra] = gain = number(extra, self.total)
         if "extra_value" in rule.extras:
-            cells["Their value"] = number(rule.extras["extra_value"][0], amount, bar=True)
+            cells["Extra value"] = number(rule.extras["extra_value"][0], amount, bar=True)
         else:
             cells[self.extra] = replace(gain, bar=True)
         return cells
@@ -269,5 +269,5 @@ class Wording:
                 "those of about the same size."
             )
         if "extra_value" in rules.extras:
-            lines.append("Their value is that of the THEN item in those extra purchases.")
+            lines.append("Extra value is what the purchases beyond random bring in.")
         return " ".join(lines)

@@ -32,7 +32,7 @@ class Terms(NamedTuple):
         return cls(
             budget,
             1 if varies_by_row(found) else benefit,  # type: ignore[arg-type]
-            None if benefit is None else cost if isinstance(cost, Real) else 0,  # type: ignore[arg-type]
+            None if benefit is None else cost if isinstance(cost, Real) else 0,
         )
 
     def profit(self, worth: float, rows: float) -> float:
@@ -116,7 +116,7 @@ class Ladder:
             "profit": profit,
             "everyone": everyone,
             "random": everyone * rows / n_rows,
-            "spare": budget - rows if budget < n_rows and budget - rows >= 1 else 0,
+            "spare": budget - rows if budget < n_rows and rows < 0.95 * budget else 0,
             "priced": terms.benefit is not None,
             "limited": budget < n_rows,
             "idle": not rows,

@@ -11,6 +11,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.markup import printable_lines
 from rulekit.core.ragged import Ragged
 from rulekit.report.content import WHOLE, Paragraph, RuleTable, Section, Span, Table
+from rulekit.report.first_screen import baseline
 from rulekit.report.phrases import Wording, Writer, amount, capital, percent, times, whole
 from rulekit.rules.ruleset import SOURCES, RuleSet
 from rulekit.rules.text import entry_text
@@ -46,7 +47,11 @@ def rule_table(words: Wording) -> Iterator[Section]:
     title = "Every rule" if len(rules) <= MOST_RULES else f"The first {MOST_RULES:,} rules"
     yield Section(
         title,
-        [RuleTable(leaders, partial(_data, words, order), filters), Paragraph(terms, tone="note")],
+        [
+            RuleTable(leaders, partial(_data, words, order), filters),
+            Paragraph(terms, tone="note"),
+            *baseline(words),
+        ],
         WHOLE,
         "Rules",
     )
@@ -96,7 +101,7 @@ def _columns(words: Wording, rules: RuleSet) -> Iterator[tuple[str, np.ndarray, 
         yield "Lift at like size", extras["adjusted_lift"], times, True
     yield words.extra, (rules.direction or 1) * measure("extra_cases"), words.total, True
     if "extra_value" in extras:
-        yield "Their value", extras["extra_value"], amount, True
+        yield "Extra value", extras["extra_value"], amount, True
     yield (
         "Overall mean" if words.is_amount else "Base rate",
         rules.n_consequent / rules.n_rows,

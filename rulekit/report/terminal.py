@@ -86,19 +86,24 @@ def _block_text(block: c.Block, width: int) -> Iterator[str]:
 def _rules_text(table: c.Table, width: int) -> str:
     """Give each rule a line of its own, with its figures beneath; likewise any row too wide."""
     plain = _table_text(table, 1000)
-    if len(plain.split("\n")[1]) <= width and not any(isinstance(x, c.Rule) for x in table.rows[0]):
+    if len(plain.split("\n")[1]) <= width and not any(
+        isinstance(x, c.Rule) for x in table.rows[-1]
+    ):
         return plain
     at = table.numeric.index(True)
     figures = c.Table(table.header[at:], [row[at:] for row in table.rows])
     header, line, *rows = _table_text(figures, 1000).split("\n")
     if len(line) + len(_INDENT) > width:
         pairs = (zip(figures.header, row, strict=True) for row in figures.rows)
-        texts = ("; ".join(f"{name}: {cell}" for name, cell in row) for row in pairs)
+        texts = ("; ".join(f"{name}: {cell}" for name, cell in row if cell) for row in pairs)
         lines, rows = [], [_wrap(text, width - len(_INDENT), "", _INDENT) for text in texts]
     else:
         lines = [_INDENT + header, _INDENT + line]
     for row, text in zip(table.rows, rows, strict=True):
-        lines += [_wrap(": ".join(map(str, row[:at])), width, "", "  "), _INDENT + text]
+        lines += [
+            _wrap(": ".join(filter(None, map(str, row[:at]))), width, "", "  "),
+            _INDENT + text,
+        ]
     return "\n".join(lines)
 
 

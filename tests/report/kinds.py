@@ -9,6 +9,7 @@ import pandas as pd
 import rulekit as rk
 from tests.analysis.tables import customers, shop
 
+OWN = ["tenure < 30", "tenure < 10", "noise > 1", "tenure > 900"]
 CUP = "PINK TEACUP AND SAUCER"
 
 
@@ -52,6 +53,16 @@ def baskets():
     return [basket + extras[pick] for basket, pick in zip(shop(), picks, strict=True)]
 
 
+def lines():
+    """Cola and lemonade stand in for each other, and the tonic that goes with gin is dear."""
+    drinks = np.random.default_rng(5).choice(["cola", "lemonade", "a"], 3000)
+    table = pd.DataFrame(
+        {"item": [list({*own, drink}) for own, drink in zip(baskets(), drinks, strict=True)]}
+    )
+    table = table.explode("item").sort_values("item").rename_axis("basket").reset_index()
+    return table.assign(paid=np.where(table["item"] == "tonic", 40, 1), week=table["basket"] // 500)
+
+
 def noise():
     table = customers()
     return table.assign(churn=np.random.default_rng(0).permutation(table["churn"].to_numpy()))
@@ -66,6 +77,8 @@ KINDS = {
     "high": lambda: rk.analyze(spending(), "spend", benefit=0.5, cost=50),
     "low": lambda: rk.analyze(spending().eval("spend = spend - 80"), "spend", positive="low"),
     "time": lambda: rk.analyze(dated(), "churn", time="day"),
+    "own": lambda: rk.analyze(people(), "churn", rules=OWN, benefit=100, cost=30),
+    "revenue": lambda: rk.analyze(lines(), basket="basket", item="item", value="paid", time="week"),
     "baskets": lambda: rk.analyze(baskets()),
     "item": lambda: rk.analyze(baskets(), positive="salsa", benefit=3, cost=1),
     "nothing": lambda: rk.analyze(noise(), "churn", benefit=100, cost=10),

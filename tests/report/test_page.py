@@ -321,6 +321,16 @@ def test_print_gives_the_director_one_page_and_keeps_headings_and_filters(visit,
     assert all("Confidence" in text for text in rest if re.search("association +broad", text))
 
 
+def test_the_page_works_inside_a_notebook_frame(visit):
+    page = visit("nothing")
+    page.set_content(analysis_of("money")._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator("[name=budget]").fill("500")
+    frame.get_by_role("link", name="Rules").click()
+    assert "Act on 500 of" in frame.locator(".lead").first.inner_text()
+    assert frame.locator("#rules tbody tr").count() == 20
+
+
 def test_text_from_the_data_does_nothing_in_the_page_or_its_download(visit):
     name = "=1+1</script><img src=x onerror=alert(1)>"
     table = customers().rename(columns={"plan": name}).replace({"isle": "<!--<script>"})

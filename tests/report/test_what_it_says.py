@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 import rulekit as rk
+from rulekit.interest.validation import TRIMMED
 from rulekit.report.compose import compose
 from rulekit.report.content import Paragraph
 from rulekit.report.plans import Ladder, Terms
 from tests.analysis.tables import customers
-from tests.report.kinds import KINDS, analysis_of, churn, dated, priced, spending
+from tests.report.kinds import KINDS, OWN, analysis_of, churn, dated, people, priced, spending
 
 
 def flat(text):
@@ -126,6 +127,37 @@ def test_each_step_has_its_lift_in_each_period():
     assert grid.rows[-1][0] == "2024-12 *" and "the latest" in repr(analysis)
 
 
+def test_own_rules_are_judged_and_the_shortlist_is_credited_with_what_it_adds_to_them():
+    analysis, table = analysis_of("own"), people()
+    assert "Your own rules: 1 useful, 1 redundant, 2 useless." in flat(repr(analysis))
+    judged, added = section(analysis, "Your own").blocks
+    assert [row[0] for row in judged.rows] == ["useful", "redundant", "useless", "useless"]
+    mine = table.eval(" or ".join(OWN)).to_numpy()
+    more, earned = (
+        analysis.shortlist.covers(table).any(axis=1) & ~mine,
+        100 * (table["churn"] == "yes") - 30,
+    )
+    assert added.rows[0][-1].value == earned[mine].sum()
+    assert sum(row[-1].value for row in added.rows[1:]) == earned[more].sum()
+
+
+def test_a_step_that_was_cut_to_fit_the_budget_says_so():
+    analysis = analysis_of("budget")
+    verdicts = [*["broad"] * (len(analysis.shortlist) - 1), TRIMMED]
+    trimmed = replace(analysis, shortlist=analysis.shortlist.with_extras(verdict=verdicts))
+    assert f"Step {len(verdicts)} was cut to fit the budget" in flat(repr(trimmed))
+
+
+def test_baskets_with_values_lead_with_money_and_name_substitutes():
+    analysis = analysis_of("revenue")
+    assert "Extra value" in repr(analysis) and "also hold tonic" in flat(repr(analysis))
+    assert set(section(analysis, "Substitutes").blocks[0].rows[0][0].conditions) == {
+        "cola",
+        "lemonade",
+    }
+    assert "IF salsa THEN chips" in analysis_of("item").summary().split("What sells with")[1]
+
+
 def test_each_source_is_credited_with_what_its_own_rules_earn():
     analysis = analysis_of("money")
     rows = section(analysis, "Tree rules").blocks[0].rows
@@ -160,6 +192,7 @@ def test_figures_show_themselves_in_a_new_notebook(kind):
     figures = analysis_of(kind).figures()
     assert list(figures)[:2] == ["support-lift", "ranks"]
     assert all(figures[name]._repr_png_().startswith(b"\x89PNG") for name in list(figures)[:2])
+    assert figures._repr_html_().count("<img") == len(figures)
 
 
 def test_a_tree_and_a_tradeoff_show_themselves_in_a_new_notebook():

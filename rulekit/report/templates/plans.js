@@ -61,7 +61,7 @@ function planOf(ladder) {
     held_rate: heldFound / heldRows,
     margin: 196 * Math.sqrt(Math.abs(padded * (1 - padded)) / (heldRows + 4)),
     random: (everyone * rows) / nRows,
-    spare: budget < nRows && budget - rows >= 1 ? budget - rows : 0,
+    spare: budget < nRows && rows < 0.95 * budget ? budget - rows : 0,
     priced: terms.benefit !== null,
     limited: budget < nRows,
     idle: !rows,
