@@ -98,7 +98,11 @@ def _advice(words: Wording, k: int) -> Iterator[Paragraph]:
             *_assumption(words),
             when=plan["priced"],
         )
-        yield _outdone(plan)
+        if isinstance(found.cost, str):
+            further = Number(0, "0", "terms:cost")
+            yield Paragraph("A further ", further, " is added to each cost.", when=further)
+        text = "At so low a cost, acting on everyone earns more: "
+        yield Paragraph(text, plan["everyone"], ".", tone="warning", when=plan["outdone"])
     yield from _certainty(words, outcome, plan)
     yield Paragraph(
         *("That leaves ", plan["spare"], " of the budget unspent: no further step was found "),
@@ -108,11 +112,6 @@ def _advice(words: Wording, k: int) -> Iterator[Paragraph]:
     )
 
 
-def _outdone(plan: dict[str, Number]) -> Paragraph:
-    text = "At so low a cost, acting on everyone earns more: "
-    return Paragraph(text, plan["everyone"], ".", tone="warning", when=plan["outdone"])
-
-
 def _assumption(words: Wording) -> list[Span]:
     """Finish "This assumes ...", with the terms as the controls have them."""
     found, terms = words.found, words.terms
@@ -120,16 +119,14 @@ def _assumption(words: Wording) -> list[Span]:
         Number(value or 0, words.money(value or 0), f"terms:{name}")
         for name, value in (("benefit", terms.benefit), ("cost", terms.cost))
     )
-    gain: list[Span] = [words.money(found.benefit) if varies_by_row(found) else benefit]
-    costs: list[Span] = [cost]
-    if isinstance(found.cost, str):
-        costs = [f"{words.money(found.cost)} plus ", cost]
+    gain = words.money(found.benefit) if varies_by_row(found) else benefit
+    price = words.money(found.cost) if isinstance(found.cost, str) else cost
     each = f"each unit of {found.target}" if words.is_amount else "each one found"
     return [
         f"that acting always works: {each} brings ",
-        *gain,
+        gain,
         ", and each one acted on costs ",
-        *costs,
+        price,
         ".",
     ]
 

@@ -169,7 +169,7 @@ class Wording:
     def rate_of(self, outcome: Outcome | None) -> str:
         """Head a column of rates or means."""
         if outcome is None:
-            return "Share that meet THEN"
+            return "Mean" if self.is_amount else "Share that meet THEN"
         return f"Mean {outcome.entries[0].name}" if self.is_amount else f"Share with {outcome.text}"
 
     @property
