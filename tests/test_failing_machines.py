@@ -92,10 +92,10 @@ def test_a_full_standard_output_gets_one_line(tmp_path):
 @pytest.mark.parametrize("n_rows", [3, 3000])
 def test_a_full_disk_under_a_workbook_is_a_clear_error(n_rows, tmp_path):
     code = f"""
-import pandas, rulekit.export.spreadsheets as s
+import pandas, rulekit, rulekit.export.spreadsheets as s
 try:
     s.write_table(pandas.DataFrame({{"n": range({n_rows})}}), "out.xlsx")
-except s.RulekitError as error:
+except rulekit.RulekitError as error:
     print(error)
 """
 

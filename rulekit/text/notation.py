@@ -56,7 +56,8 @@ class Notation:
 
     def with_missing(self, raw: Text) -> "Notation":
         """Count these cells as missing. Strays are not kept, so that no saved rule quotes them."""
-        strays = self.are_strays(raw)
+        # Compiling the patterns would slow down a table of many clean columns.
+        strays = self.are_strays(raw) if len(raw) else np.zeros(0, bool)
         blanks = tuple(sorted(raw.filter(~strays).to_pylist()))
         return replace(self, blanks=blanks, strays=bool(strays.any()))
 
