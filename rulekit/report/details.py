@@ -34,7 +34,7 @@ from rulekit.report.phrases import (
 )
 from rulekit.report.plans import Ladder
 from rulekit.report.rule_table import MOST_RULES
-from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.ruleset import TREE, RuleSet
 from rulekit.rules.text import entry_text
 from rulekit.trees.shape import depth_first, depths_of
 
@@ -209,9 +209,12 @@ def sources(words: Wording) -> Iterator[Section]:
     if not found.by_source or not len(steps := words.steps(found.outcomes[0])[0]):
         return
     lists = {**found.by_source, "Both, refined (the shortlist)": steps}
+    own = found.outcomes[0].tradeoff.positions
+    confirmed = found.rules.source[own[words.confirmed[own]]]
     caption = (
-        f"The best steps that each source offers by itself for {found.outcomes[0].text}, chosen "
-        "and tested as the shortlist is. The shortlist also searches again and moves cuts."
+        f"Each source's confirmed rules for {found.outcomes[0].text} are made into steps as the "
+        f"shortlist is. The tree has {np.count_nonzero(confirmed & TREE):,} of the "
+        f"{len(confirmed):,}. The shortlist also searches again and moves cuts."
     )
     table = Table.of([_plan_row(words, name, own) for name, own in lists.items()], caption)
     yield Section(
@@ -260,7 +263,7 @@ def _doubts(words: Wording, outcome: Outcome | None) -> Iterator[Paragraph]:
     if rules.extras["verdict"][top] == UNCONFIRMED:
         text = (
             f"The most extreme rule rests on {whole(rules.n_antecedent[top])} {words.units} and "
-            "did not pass the tests, so take it for luck: "
+            "did not pass the tests, so take its lead for luck: "
         )
         yield Paragraph(text, words.rule(top))
     if len(past):
