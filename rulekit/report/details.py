@@ -78,7 +78,7 @@ def _beyond_own(words: Wording, outcome: Outcome, both: RuleSet, n_own: int) -> 
         row[words.rate_of(outcome)] = number(total / (size or np.nan), words.rate)
         extra = (ladder.direction or 1) * (total - size * ladder.found[-1] / ladder.rows[-1])
         row[words.extra] = number(extra, words.total, bar=True)
-        rows.append(row | {"Profit": words.profit(worth, size)} if words.can_earn else row)
+        rows.append(row | {"Added profit": words.profit(worth, size)} if words.can_earn else row)
     caption = f"What the shortlist for {outcome.text} would add to your rules, whatever the budget."
     caption = caption if len(rows) > 1 else "The shortlist adds nothing to your rules."
     yield Table.of(rows, caption)
@@ -213,8 +213,8 @@ def sources(words: Wording) -> Iterator[Section]:
     confirmed = found.rules.source[own[words.confirmed[own]]]
     caption = (
         f"Each source's confirmed rules for {found.outcomes[0].text} are made into steps as the "
-        f"shortlist is. The tree has {np.count_nonzero(confirmed & TREE):,} of the "
-        f"{len(confirmed):,}. The shortlist also searches again and moves cuts."
+        f"shortlist is. Of the {len(confirmed):,} in all, the tree gave "
+        f"{np.count_nonzero(confirmed & TREE):,}. The shortlist also searches again and moves cuts."
     )
     table = Table.of([_plan_row(words, name, own) for name, own in lists.items()], caption)
     yield Section(

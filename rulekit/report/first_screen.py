@@ -180,7 +180,7 @@ def _steps(words: Wording, k: int) -> Iterator[Block]:
             heading: replace(plan[f"{gain}.{step}"], bar=not is_priced),
         }
         if words.can_earn:
-            row["Profit"] = replace(plan[f"profit.{step}"], bar=is_priced)
+            row["Added profit"] = replace(plan[f"profit.{step}"], bar=is_priced)
         rows.append(row)
     caption = f"Each step counts only the {words.units} that no step above it has." * (
         len(rows) > 1
@@ -365,7 +365,7 @@ def _reversal(words: Wording) -> Iterator[Section]:
             **words.figures(rule, outcome),
         }
         if words.can_earn:
-            row["Profit"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
+            row["Profit by itself"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
         rows.append(row)
     sizes = found.rules.n_antecedent
     edge = "is further from average" if words.is_amount else "has the higher lift"
