@@ -24,17 +24,27 @@ class Analysis(Findings):
     >>> analysis = rk.analyze([["jam", "tea"], ["egg", "ham"]] * 300, positive="tea")
     >>> analysis.shortlist.texts()
     ['IF jam THEN tea']
-    >>> analysis.tradeoff().winners["antecedent"].tolist()
-    ['jam']
-    >>> analysis.write("tea.html")
-    >>> list(analysis.figures())
-    ['support-lift', 'ranks']
-    >>> "IF jam THEN tea" in analysis.summary()
-    True
     """
 
     def tradeoff(self, outcome: Any = None) -> Tradeoff:
-        """Return the support-lift trade-off for one class or item; by default, the leading one."""
+        """Return the support-lift trade-off for one class or item.
+
+        Parameters
+        ----------
+        outcome : label or item, optional
+            By default, the leading one.
+
+        Returns
+        -------
+        Tradeoff
+
+        Examples
+        --------
+        >>> import rulekit as rk
+        >>> analysis = rk.analyze([["jam", "tea"], ["egg", "ham"]] * 300, positive="tea")
+        >>> analysis.tradeoff("tea").winners["antecedent"].tolist()
+        ['jam']
+        """
         if outcome is None and self.outcomes:
             return self.outcomes[0].tradeoff
         if not len(self.rules):
@@ -43,15 +53,55 @@ class Analysis(Findings):
         return outcomes[find_name(outcome, outcomes, "consequent")].tradeoff
 
     def summary(self, width: int | None = None) -> str:
-        """Return the report as text for a terminal."""
+        """Return the report as text, without its charts and its table of every rule.
+
+        Parameters
+        ----------
+        width : int, optional
+            The length of a line. By default it is the terminal's, between 60 and 160.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import rulekit as rk
+        >>> analysis = rk.analyze([["jam", "tea"], ["egg", "ham"]] * 300, positive="tea")
+        >>> "IF jam THEN tea" in analysis.summary()
+        True
+        """
         return render_text(compose(self, SUMMARY), width)
 
     def write(self, *paths: PathLike) -> None:
-        """Write the report to each path: HTML, Markdown or text, by its suffix."""
+        """Write the report to every path or, if one fails, to none.
+
+        Parameters
+        ----------
+        *paths : str or Path
+            Each ends in ``.html``, ``.md`` or ``.txt``. Markdown gets SVG files beside it.
+
+        Examples
+        --------
+        >>> import rulekit as rk
+        >>> rk.analyze([["jam", "tea"], ["egg", "ham"]] * 300).write("tea.html", "tea.md")
+        """
         write_report(compose(self), paths, self.rules.origin)
 
     def figures(self) -> dict[str, "Figure"]:
-        """Return the report's charts by name, as matplotlib figures."""
+        """Draw the rules' support against their lift, and their ranks, with matplotlib.
+
+        Returns
+        -------
+        dict
+            The figures by name. Those of a second and a third outcome end in ``-2`` and ``-3``.
+
+        Examples
+        --------
+        >>> import rulekit as rk
+        >>> list(rk.analyze([["jam", "tea"], ["egg", "ham"]] * 300, positive="tea").figures())
+        ['support-lift', 'ranks']
+        """
         from rulekit.report.charts import figures
 
         return figures(self)

@@ -32,7 +32,7 @@ from rulekit.report.phrases import (
     times,
     whole,
 )
-from rulekit.report.plans import Ladder
+from rulekit.report.plans import StepSums
 from rulekit.report.rule_table import MOST_RULES
 from rulekit.rules.ruleset import TREE, RuleSet
 from rulekit.rules.text import entry_text
@@ -63,7 +63,7 @@ def _beyond_own(words: Wording, outcome: Outcome, both: RuleSet, n_own: int) -> 
     places = np.flatnonzero(np.isin(both.extras["rule"], outcome.tradeoff.positions))
     if not (n_own := int(np.sum(places < n_own))):
         return
-    ladder = Ladder.of(words.found, outcome, both[places])
+    ladder = StepSums.of(words.found, outcome, both[places])
     sums = np.array([ladder.rows, ladder.found, ladder.worth])[:, :-1]
     parts: list[tuple[str, Span, np.ndarray]] = [
         ("Your rules together", "", sums[:, :n_own].sum(1))
@@ -193,7 +193,7 @@ def _first_of(rules: RuleSet, noun: str, name: str) -> str:
 def _plan_row(words: Wording, name: str, steps: RuleSet) -> dict[str, Span]:
     """Return the cells that say what a list of rules brings for the leading outcome."""
     outcome = words.found.outcomes[0]
-    plan = words.plan(name, Ladder.of(words.found, outcome, steps))
+    plan = words.plan(name, StepSums.of(words.found, outcome, steps))
     row: dict[str, Span] = {
         "Rules from": name,
         "Steps": number(len(steps)),
@@ -245,9 +245,7 @@ def _scatter(words: Wording, outcome: Outcome | None, positions: np.ndarray, suf
     frontier = outcome.tradeoff.frontier if outcome else positions[:0]
     caption = f"{counted(len(positions), 'rule')}{f' for {outcome.text}' if outcome else ''}."
     if outcome:
-        caption += (
-            " No rule beats those on the line on both what it finds and how often it is right."
-        )
+        caption += " No other rule both finds more and stands further out than one on the line."
     draw = partial(
         rules_svg, rules, positions, frontier, found.shortlist.extras["rule"], words.pair, labels
     )

@@ -11,7 +11,7 @@ from rulekit.core.markup import printable
 from rulekit.interest.validation import is_confirmed
 from rulekit.report.content import Rule
 from rulekit.report.phrases import amount
-from rulekit.report.plans import Ladder, Terms
+from rulekit.report.plans import StepSums, Terms
 from rulekit.rules.ruleset import TREE, RuleSet
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 400, 48, 382, 26
@@ -62,7 +62,7 @@ def round_levels(
 
 
 def gains_svg(
-    ladder: Ladder, is_broad: np.ndarray, terms: Terms, name: str, labels: tuple[str, str]
+    ladder: StepSums, is_broad: np.ndarray, terms: Terms, name: str, labels: tuple[str, str]
 ) -> str:
     """Draw what the steps find as more rows are acted on, and mark where the plan stops."""
     rows, found = (np.r_[0, np.cumsum(own[:-1]), own[-1]] for own in (ladder.rows, ladder.found))

@@ -29,7 +29,7 @@ from rulekit.report.phrases import (
     step_names,
     whole,
 )
-from rulekit.report.plans import Ladder, varies_by_row
+from rulekit.report.plans import StepSums, varies_by_row
 
 _ROWS_LEFT_OUT = re.compile(r"(Left out|Skipped) (\d|the rows|the last row)")
 _UNTESTED = 5  # rules to show where none can be tested
@@ -200,13 +200,13 @@ def _steps(words: Wording, k: int) -> Iterator[Block]:
     yield Chart("gains" + f"-{k + 1}" * bool(k), _thesis(words, ladder, is_broad), draw)
 
 
-def _broad_steps(ladder: Ladder) -> np.ndarray:
+def _broad_steps(ladder: StepSums) -> np.ndarray:
     """Mark the steps whose rate is below that of all the steps together."""
     rows, found = np.array([ladder.rows[:-1], ladder.found[:-1]])
     return (ladder.direction or 1) * (found * rows.sum() - found.sum() * rows) < 0
 
 
-def _thesis(words: Wording, ladder: Ladder, is_broad: np.ndarray) -> str:
+def _thesis(words: Wording, ladder: StepSums, is_broad: np.ndarray) -> str:
     if not is_broad.any():
         return f"What acting on more {words.units} brings, against picking them at random."
     gains = np.array(ladder.found[:-1])

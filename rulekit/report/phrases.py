@@ -12,7 +12,7 @@ import numpy as np
 from rulekit.interest.validation import is_confirmed
 from rulekit.report.content import Number, Rule, Span
 from rulekit.report.findings import Findings, Outcome
-from rulekit.report.plans import Ladder, Terms, varies_by_row
+from rulekit.report.plans import StepSums, Terms, varies_by_row
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import entry_text
 from rulekit.table.vocabulary import Items
@@ -99,7 +99,7 @@ class Wording:
     """Findings, with the means to put them into sentences and tables."""
 
     found: Findings
-    ladders: dict[str, Ladder] = field(default_factory=dict)  # those that the report has used
+    ladders: dict[str, StepSums] = field(default_factory=dict)  # those that the report has used
 
     @cached_property
     def terms(self) -> Terms:
@@ -194,7 +194,7 @@ class Wording:
             **dict.fromkeys(("found", "chance", "extra"), self.total),
         }
 
-    def plan(self, name: str, ladder: Ladder) -> dict[str, Number]:
+    def plan(self, name: str, ladder: StepSums) -> dict[str, Number]:
         """Return a ladder's figures, as numbers that the page's controls move."""
         self.ladders[name], numbers = ladder, {}
         for key, value in ladder.plan(self.terms).items():
@@ -204,12 +204,12 @@ class Wording:
             numbers[key] = Number(float(value), text, f"{name}:{key}", is_money=is_money)
         return numbers
 
-    def steps(self, outcome: Outcome) -> tuple[RuleSet, Ladder]:
+    def steps(self, outcome: Outcome) -> tuple[RuleSet, StepSums]:
         """Return the part of the shortlist that is for one outcome."""
         found = self.found
         own = np.isin(found.shortlist.extras["rule"], outcome.tradeoff.positions)
         held = None if found.held_steps is None else found.held_steps[:, own]
-        return found.shortlist[own], Ladder.of(found, outcome, found.shortlist[own], held)
+        return found.shortlist[own], StepSums.of(found, outcome, found.shortlist[own], held)
 
     def worth(self, rules: RuleSet) -> np.ndarray:
         """Return the worth of each rule, as in ``Terms``. Other outcomes than ours have none."""

@@ -45,10 +45,10 @@ def varies_by_row(found: Findings) -> bool:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class StepSums:
     """Sums over the rows that each step adds, and last over all rows.
 
-    >>> ladder = Ladder([10, 40, 100], [9, 12, 25], [9, 12, 25], [0, 0, 0], [0, 0, 0])
+    >>> ladder = StepSums([10, 40, 100], [9, 12, 25], [9, 12, 25], [0, 0, 0], [0, 0, 0])
     >>> plan = ladder.plan(Terms(budget=30, benefit=10, cost=2))
     >>> plan["rows"], plan["found"], plan["profit"], plan["everyone"]
     (30.0, 15.0, 90.0, 50)
@@ -66,7 +66,7 @@ class Ladder:
     @classmethod
     def of(
         cls, found: Findings, outcome: Outcome, steps: RuleSet, held: np.ndarray | None = None
-    ) -> "Ladder":
+    ) -> "StepSums":
         extras, n_rows = steps.extras, found.rules.n_rows
         rows = np.append(extras["added_rows"], n_rows)
         total = extras["added_total" if steps.direction else "added_cases"]

@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 import rulekit as rk
 from rulekit.report import content, phrases
 from rulekit.report.compose import compose
-from rulekit.report.plans import Ladder, Terms
+from rulekit.report.plans import StepSums, Terms
 from tests.analysis.tables import customers
 from tests.report.kinds import CUP, KINDS, analysis_of, churn
 
@@ -118,7 +118,7 @@ def test_the_controls_give_the_figures_that_python_gives(visit, kind):
         given = {k: v for k, v in Terms(budget, benefit, cost)._asdict().items() if k in names}
         set_terms(page, **given)
         terms = Terms(**sums["terms"] | given)
-        plans = {name: Ladder(**own).plan(terms) for name, own in sums["ladders"].items()}
+        plans = {name: StepSums(**own).plan(terms) for name, own in sums["ladders"].items()}
         shown = page.locator("[data-key]:not([data-key^=terms])").evaluate_all(
             "(spans) => spans.map((e) => [...e.dataset.key.split(':'), e.textContent])"
         )

@@ -11,7 +11,7 @@ import rulekit as rk
 from rulekit.interest.validation import TRIMMED
 from rulekit.report.compose import compose
 from rulekit.report.content import Paragraph
-from rulekit.report.plans import Ladder, Terms
+from rulekit.report.plans import StepSums, Terms
 from tests.analysis.tables import customers
 from tests.report.kinds import KINDS, OWN, analysis_of, churn, dated, people, priced, spending
 
@@ -86,7 +86,7 @@ def test_a_plan_is_the_best_of_every_number_of_rows_within_the_budget():
         rows, rates = random.integers(1, 20, 4), random.random(4)
         found = [*(rows * rates), 100.0]
         terms = Terms(int(random.integers(0, 70)), 10, random.uniform(0, 10))
-        plan = Ladder([*rows, 500], found, found, [0] * 5, [0] * 5).plan(terms)
+        plan = StepSums([*rows, 500], found, found, [0] * 5, [0] * 5).plan(terms)
         each = np.repeat(10 * rates - terms.cost, rows)[: terms.budget]
         assert plan["profit"] == pytest.approx(np.cumsum([0, *each]).max())
 
@@ -130,7 +130,7 @@ def test_each_step_has_its_lift_in_each_period():
 def test_own_rules_are_judged_and_the_shortlist_is_credited_with_what_it_adds_to_them():
     analysis, table = analysis_of("own"), people()
     assert "Your own rules: 1 useful, 1 redundant, 2 useless." in flat(repr(analysis))
-    judged, added = section(analysis, "Your own").blocks
+    judged, added, _ = section(analysis, "Your own").blocks
     assert [row[0] for row in judged.rows] == ["useful", "redundant", "useless", "useless"]
     mine = table.eval(" or ".join(OWN)).to_numpy()
     more, earned = (
