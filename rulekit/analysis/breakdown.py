@@ -1,6 +1,8 @@
 """The further counts that a report shows, taken while the rows are at hand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,16 +50,39 @@ def break_down(
     if found.tree is not None:
         fields["nodes"] = count_all(_nodes(found.tree, study.wanted), study.ledgers)
     if found.tree is not None and len(found.shortlist):
-        searched = searched[~study.is_past(searched)]
-        outcome, budget = found.outcomes[0].entries[0], settings.budget_share(rules.n_rows)
-        fields["by_source"] = {}
-        for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
-            own, moves = searched[searched.source & source > 0], _NoMoves(evidence)
-            steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
-            fields["by_source"][name] = as_list(
-                steps, np.arange(len(steps)), study.ledgers, settings
-            )
+        searched, outcome = searched[~study.is_past(searched)], found.outcomes[0].entries[0]
+        fields["compare_sources"] = _Deferred(
+            partial(_by_source, searched, outcome, study, settings)
+        )
     return fields
+
+
+class _Deferred:
+    """Work that only a report needs. Once done, or to be pickled, it lets go of the rows."""
+
+    def __init__(self, work: Callable[[], Any] | None, result: Any = None) -> None:
+        self.work, self.result = work, result
+
+    def __call__(self) -> Any:
+        if self.work is not None:
+            self.work, self.result = None, self.work()
+        return self.result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Deferred, (None, self())
+
+
+def _by_source(
+    rules: RuleSet, outcome: Any, study: Study, settings: Settings
+) -> dict[str, RuleSet]:
+    """Choose the ladder that each source would give alone."""
+    evidence, ladders = study.evidence, {}
+    budget = settings.budget_share(count_all(rules[:0], study.ledgers).n_rows)
+    for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
+        own, moves = rules[rules.source & source > 0], _NoMoves(evidence)
+        steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
+        ladders[name] = as_list(steps, np.arange(len(steps)), study.ledgers, settings)
+    return ladders
 
 
 def _nodes(tree: Tree, wanted: list[Any]) -> RuleSet:

@@ -12,7 +12,6 @@ from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND
 from rulekit.core.errors import TooManyResults
 from rulekit.core.kernels import advantage
-from rulekit.core.notices import notify
 from rulekit.core.ragged import Ragged
 from rulekit.core.sampling import sample_positions
 from rulekit.discretize.binning import Binned
@@ -33,7 +32,7 @@ from rulekit.table.vocabulary import Conditions
 USUAL_LENGTH = 3
 MOST_VALUES = 4  # in a set of categories that a person can read
 # Words of bitset that the miner may AND together, were every triple of conditions frequent.
-_WORK = 1e8
+_WORK = 3e7
 _BEST_FOR_AMOUNTS = 200
 # Looking for joint effects takes the square of the columns, times the rows.
 _JOINT_ROWS, _JOINT_COLUMNS, _JOINT_CLASSES, _JOINT_CATEGORIES = 20_000, 100, 8, 4
@@ -206,7 +205,6 @@ def _conditions(
         telling = advantage(hits.sum(axis=1, keepdims=True), hits, (len(table), cases, cases))
         # Each class takes its turn, so that a rare one is not crowded out.
         turn = np.argsort(np.argsort(-telling, axis=0, kind="stable"), axis=0).min(axis=1)
-        notify(f"The miner used the {most} most telling of {len(options):,} conditions.")
         options = [options[i] for i in np.sort(np.argsort(turn, kind="stable")[:most])]
     return [column.condition(codes) for column, codes in options]
 

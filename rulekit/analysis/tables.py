@@ -33,12 +33,13 @@ from rulekit.interest.holdout import choose_holdout
 from rulekit.interest.ladder import Shortlist, choose_ladder
 from rulekit.interest.ledger import count_all, times
 from rulekit.interest.redundancy import other_source_overlap
+from rulekit.interest.tradeoff import ranks_within
 from rulekit.interest.units import Units, find_units, number_units, units_of
 from rulekit.interest.validation import Evidence, capped
 from rulekit.models.overfitting import diagnose
 from rulekit.report.findings import Thresholds
 from rulekit.rules.own import table_rules
-from rulekit.rules.ruleset import RuleSet
+from rulekit.rules.ruleset import OWN, TREE, RuleSet
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.date_parts import date_parts
 from rulekit.table.labelled import label_rows
@@ -49,6 +50,7 @@ from rulekit.trees.fit import fit_coded
 from rulekit.trees.settings import FOR_RULES
 
 _ROWS_FOR_DIAGNOSIS = 25_000
+_SEEDS = 15
 _GIVEAWAY = 0.8  # of the target's entropy, removed by one column
 _ROWS_FOR_GIVEAWAY = 50
 
@@ -229,6 +231,7 @@ class TableStudy:
             unfit = _has(own, lambda c: len(c.values) > MOST_VALUES or self._has_ended(c))
             return self.settings.allows(own) & (own.antecedents.lengths <= longest) & ~unfit
 
+        rules = rules[_promising(rules)]
         return [choose_ladder(rules, k, self.evidence, moves, allowed, budget) for k in self.wanted]
 
     def is_past(self, rules: RuleSet) -> np.ndarray:
@@ -304,6 +307,15 @@ class TableStudy:
         }
         shares = {name: entropy_removed(counts) for name, counts in tables.items()}
         return {name: share for name, share in shares.items() if share >= _GIVEAWAY}
+
+
+def _promising(rules: RuleSet) -> np.ndarray:
+    """Mark the rules to start a ladder from, narrow to broad; its own search finds the rest."""
+    sizes, groups = np.maximum(rules.n_antecedent, 1e-12), rules.consequents.groups()
+    excess, marked = (rules.direction or 1) * rules.counts.excess, rules.source & (TREE | OWN) > 0
+    for power in (0.75, 0.5, 0):
+        marked |= ranks_within(groups, np.argsort(-excess / sizes**power, kind="stable")) <= _SEEDS
+    return marked
 
 
 def _has(rules: RuleSet, test: Any) -> np.ndarray:

@@ -114,10 +114,13 @@ def number_rows(matrix: np.ndarray) -> np.ndarray:
     """
     from pandas import factorize
 
-    numbers = np.zeros(len(matrix), np.int64)
+    numbers, span = np.zeros(len(matrix), np.int64), 1
     for column in matrix.T:
-        numbers = factorize(numbers * (int(column.max(initial=0)) + 2) + column)[0]
-    return numbers
+        width = int(column.max(initial=0)) + 2
+        if span * width >= 2**63:  # columns are packed into one number for as long as they fit
+            numbers, span = factorize(numbers)[0], len(matrix)
+        numbers, span = numbers * width + column, span * width
+    return factorize(numbers)[0]
 
 
 def firsts(numbers: np.ndarray) -> np.ndarray:

@@ -47,6 +47,7 @@ class Candidates:
         self.evidence, self.moves, ledger = evidence, moves, evidence.ledger
         self.antecedents: list[Antecedent] = [()]
         self.covered, self.prices = ledger.everyone[None], np.array([np.inf])
+        self.is_trimmed = np.zeros(1, bool)
         self._seen: set[frozenset[Any]] = {frozenset()}
 
         sizes = np.ones(ledger.n_rows) if ledger.weights is None else ledger.weights
@@ -81,6 +82,7 @@ class Candidates:
         kept = list(map(list(new.values()).__getitem__, passed))
         covered = ledger.covered(rules.vocabulary, rules.antecedents.take(passed))
         self.antecedents, self.covered = self.antecedents + kept, np.vstack([self.covered, covered])
+        self.is_trimmed = np.append(self.is_trimmed, tests.adjusted[passed] > ALPHA)
         self.prices = np.append(self.prices, [sum(map(self.moves.price, own)) for own in kept])
 
     def narrowed(self, parents: Iterable[int]) -> list[Antecedent]:

@@ -24,7 +24,7 @@ STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not wo
 # it. In large data that is next to nothing, so it grows with what the set is worth.
 PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
 SHIFT, FLAT_SHIFT = 0.25, 1.0
-_UNSPENT = 0.2  # the share of a budget that is worth trimming a rule for
+DOUBT = 1.0  # the standard errors taken off a trimmed rule, whose last condition may be luck
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 
 
@@ -71,9 +71,6 @@ def choose_ladder(
         ladder.fit(_Aim(pool.par, FLAT_SHIFT, budget=budget * pool.values[:, SPEND].sum()))
     elif evidence.ledger.costs is not None:
         ladder.climb(_Aim(pool.par, FLAT_SHIFT))
-    ladder.drop_failures()
-    if budget is not None and unlimited:
-        ladder.trim()
     steps, p_values = ladder.drop_failures()
     return Shortlist(steps, p_values, bool(budget and unlimited and not len(steps)))
 
@@ -110,19 +107,19 @@ class _Ladder:
         self._arrange(unlimited[:fitting])
         for par in dict.fromkeys((margin, (margin + aim.par) / 2, aim.par)):
             self.climb(aim._replace(par=par))
+        self._trim()
 
-    def trim(self) -> None:
-        """Where the best rules are too large for what is left of a budget, cut one down to size."""
-        sums = self._sums()
-        unspent, added = self.aim.budget - sums[0, :-1, SPEND].sum(), sums[:, -1]
-        if unspent > _UNSPENT * self.aim.budget:
-            surely = _rate(added) - 1 / np.sqrt(np.maximum(added[:, SIZE], 1e-9))
-            parents = np.flatnonzero((added[:, SPEND] > unspent) & np.isfinite(self.pool.prices))
-            parents = parents[np.argsort(-surely[parents], kind="stable")]
-            lengths = [len(self.pool.antecedents[parent]) for parent in parents]
-            best = parents[np.unique(lengths, return_index=True)[1]]  # of each length
-            self._offer(self.pool.narrowed(best), trimmed=True)
-            self._add(most=min(len(self.steps) + 1, MOST_STEPS))
+    def _trim(self) -> None:
+        """Let the best rules that are too large for the budget compete too, cut down to size."""
+        sums, pool = self._sums(), self.pool
+        room = self.aim.budget - sums[0, :-2, SPEND].sum()  # without the last step
+        added = sums[:, -2:].sum(axis=1)
+        surely = _rate(added) - 1 / np.sqrt(np.maximum(added[:, SIZE], 1e-9))
+        parents = np.flatnonzero(added[:, SPEND] > room)[1:]
+        parents = parents[np.argsort(-surely[parents], kind="stable")]
+        lengths = [len(pool.antecedents[parent]) for parent in parents]
+        self._offer(pool.narrowed(parents[np.unique(lengths, return_index=True)[1]]), trimmed=True)
+        self._improve()
 
     def drop_failures(self) -> tuple[RuleSet, np.ndarray]:
         """Put the surest step first, and replace those whose added rows fail their test."""
@@ -158,31 +155,38 @@ class _Ladder:
     def _improve(self) -> None:
         self._add()
         for step in self.steps:
+            before = self.steps, self.slots, self.places, self.cells.copy()
             self._arrange([other for other in self.steps if other != step])
-            self._add()
+            if self._best() == (step, before[0].index(step)):  # as is usual; this spares a count
+                self.steps, self.slots, self.places, self.cells = before
+            else:
+                self._add()
 
-    def _add(self, most: int = MOST_STEPS) -> None:
-        """Insert the best candidate ahead of the first step that it outdoes, while one pays."""
-        while len(self.steps) < most:
-            cells, worth = self._sums(), self.aim.worth
-            added, rest = _from_here_on(cells), cells[0] - cells  # were it put at each place
-            change = worth(rest) - worth(cells[0])
-            change[:, -1] = 0  # rows that no step has are worth nothing
-            outdoes = (_rate(added) >= _rate(rest)) | (rest[..., SIZE] < 1e-9)
-            outdoes[:, -1] = True
-            at = np.arange(len(cells)), outdoes.argmax(axis=1)
+    def _add(self) -> None:
+        while len(self.steps) < MOST_STEPS and (best := self._best()):
+            self._arrange([*self.steps[: best[1]], best[0], *self.steps[best[1] :]])
 
-            own, wider = added[at].T, added[0, at[1]].T
-            clear = advantage(own[SIZE], own[GAIN], (wider[SIZE], wider[GAIN], wider[SIZE]))
-            spent = cells[0, :-1, SPEND].sum() + cells[:, -1, SPEND]
-            is_open = (clear >= STEP_Z) & (spent <= self.aim.budget + 1e-6)
-            is_open[self.steps] = False
-            share = PRICE_SHARE * (1 + PRICE_GROWTH * max(worth(cells[0, :-1]).sum(), 0))
-            gains = worth(added[at]) + _from_here_on(change)[at] - share * self.pool.prices
-            best = int(np.where(is_open, gains, -np.inf).round(6).argmax())
-            if not (is_open[best] and gains[best] > 0):
-                return
-            self._arrange([*self.steps[: at[1][best]], best, *self.steps[at[1][best] :]])
+    def _best(self) -> tuple[int, int] | None:
+        """Find the candidate that pays most, and its place: before the first step it outdoes."""
+        cells, worth, pool = self._sums(), self.aim.worth, self.pool
+        added, rest = _from_here_on(cells), cells[0] - cells  # were it put at each place
+        change = worth(rest) - worth(cells[0])
+        change[:, -1] = 0  # rows that no step has are worth nothing
+        # A candidate that holds all of a step goes after it; dropping that step is a swap.
+        outdoes = (_rate(added) >= _rate(rest)) & (rest[..., SIZE] > 1e-9)
+        outdoes[:, -1] = True
+        at = np.arange(len(cells)), outdoes.argmax(axis=1)
+
+        own, wider = added[at].T, added[0, at[1]].T
+        clear = advantage(own[SIZE], own[GAIN], (wider[SIZE], wider[GAIN], wider[SIZE]))
+        spent = cells[0, :-1, SPEND].sum() + cells[:, -1, SPEND]
+        is_open = (clear >= STEP_Z) & (spent <= self.aim.budget + 1e-6)
+        is_open[self.steps] = False
+        share = PRICE_SHARE * (1 + PRICE_GROWTH * max(worth(cells[0, :-1]).sum(), 0))
+        doubt = DOUBT * self.aim.shift * np.sqrt(np.abs(own[SIZE])) * pool.is_trimmed
+        gains = worth(own.T) + _from_here_on(change)[at] - share * pool.prices - doubt
+        best = int(np.where(is_open, gains, -np.inf).round(6).argmax())
+        return (best, int(at[1][best])) if is_open[best] and gains[best] > 0 else None
 
     def _sort(self) -> None:
         """Order the steps by their rate on all rows, and drop any that then earns nothing."""

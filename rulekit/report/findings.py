@@ -107,10 +107,15 @@ class Findings:
     simpler: RuleSet | None = None  # each rule without each of its conditions in turn
     nodes: RuleSet | None = None  # a rule for each node of the tree, counted on all rows
     held_steps: np.ndarray | None = None  # held out: each step's rows and cases, then all of both
-    by_source: dict[str, RuleSet] = field(default_factory=dict)  # the ladder that each gives alone
+    compare_sources: Callable[[], dict[str, RuleSet]] = dict
     basket_sizes: np.ndarray | None = None  # how many baskets there are of each size
     substitutes: RuleSet | None = None  # items in fewer baskets together than their sizes give
     companions: RuleSet | None = None  # what sells with the chosen item
+
+    @property
+    def by_source(self) -> dict[str, RuleSet]:
+        """The ladder that each source of rules gives alone."""
+        return self.compare_sources()
 
     @cached_property
     def overfitting(self) -> Diagnosis | None:
