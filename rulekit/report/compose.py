@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import PurePath
 
+from rulekit.core.notices import counted
 from rulekit.report import details
 from rulekit.report.content import FIRST, SUMMARY, WHOLE, Control, Report
 from rulekit.report.findings import Findings
 from rulekit.report.first_screen import first_screen
-from rulekit.report.phrases import Wording, capital, counted, whole
+from rulekit.report.phrases import Wording, capital, whole
 from rulekit.report.plans import varies_by_row
 from rulekit.report.rule_table import rule_table
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from rulekit.core.notices import counted
 from rulekit.interest.validation import ALPHA, BROAD_RECALL, HISTORY, UNCONFIRMED, is_confirmed
 from rulekit.report.content import (
     SUMMARY,
@@ -25,7 +26,6 @@ from rulekit.report.phrases import (
     Wording,
     amount,
     capital,
-    counted,
     number,
     percent,
     step_names,
@@ -36,7 +36,7 @@ from rulekit.report.plans import StepSums
 from rulekit.report.rule_table import MOST_RULES
 from rulekit.rules.ruleset import TREE, RuleSet
 from rulekit.rules.text import entry_text
-from rulekit.trees.shape import depth_first, depths_of
+from rulekit.trees.shape import depths_of
 
 _CHARTS = 3
 _ROWS = 10
@@ -48,10 +48,11 @@ def own_rules(words: Wording) -> Iterator[Section]:
     found = words.found
     if found.own is None or found.with_own is None:
         return
-    rows: list[dict[str, Span]] = [
-        {"Status": status, "Rule": words.rule(at), **words.figures(found.rules[[at]]), "Why": why}
-        for at, status, why in found.own[["rule", "status", "why"]].itertuples(index=False)
-    ]
+    rows: list[dict[str, Span]] = []
+    for at, status, why in found.own[["rule", "status", "why"]].itertuples(index=False):
+        rows.append({"Status": status, "Rule": words.rule(at), **words.figures(found.rules[[at]])})
+        if any(found.own["why"]):
+            rows[-1]["Why"] = why
     blocks: list[Block] = [Table.of(rows)]
     for outcome in found.outcomes if words.has_ladders else ():
         blocks += _beyond_own(words, outcome, found.with_own, len(found.own))
@@ -283,7 +284,7 @@ def tree(words: Wording) -> Iterator[Section]:
         places[frozenset(conditions), then] = places[frozenset(conditions), ""] = position
     outcome = found.outcomes[0] if len(found.outcomes) == 1 else None
     depths, rates, rows = depths_of(fitted.parents), nodes.measure("confidence"), []
-    for node in depth_first(fitted.parents)[1:].tolist():
+    for node in range(1, len(nodes)):
         conditions, then = words.sides(nodes, node)
         path = frozenset(conditions)
         test = entry_text(fitted.vocabulary.entries[fitted.conditions[node]])
@@ -294,8 +295,8 @@ def tree(words: Wording) -> Iterator[Section]:
         row[words.rate_of(outcome)] = number(rates[node], words.rate, bar=True)
         rows.append(row)
     caption = (
-        f"The pruned entropy tree has {counted(fitted.n_leaves_, 'leaf', 'leaves')}. Like the "
-        f"rules, it is counted here on all {words.units}."
+        f"The pruned entropy tree has {fitted.n_leaves_:,} leaves. Like the rules, it is counted "
+        f"here on all {words.units}."
     )
     yield Section("The tree", [Table.of(rows, caption, "tree")], WHOLE, "Tree")
 

@@ -33,6 +33,7 @@ from rulekit.report.plans import StepSums, varies_by_row
 
 _ROWS_LEFT_OUT = re.compile(r"(Left out|Skipped) (\d|the rows|the last row)")
 _UNTESTED = 5  # rules to show where none can be tested
+_CLASSES = 8  # that fit on the first screen
 
 
 def first_screen(words: Wording) -> Iterator[Section]:
@@ -46,7 +47,8 @@ def first_screen(words: Wording) -> Iterator[Section]:
         yield Section("The findings", list(_findings(words, found.shortlist.extras["rule"])))
     elif len(found.outcomes) == 1:
         yield Section("What to do", [*_advice(words, 0), *_caveats(words)])
-        yield Section("Whom to act on, surest first", list(_steps(words, 0)))
+        best = "best" if words.is_amount or varies_by_row(found) else "surest"
+        yield Section(f"Which {words.units} to act on, {best} first", list(_steps(words, 0)))
     else:
         yield Section("What to do", [*_classes(words), *_caveats(words)])
     yield from _reversal(words)
@@ -193,42 +195,43 @@ def _steps(words: Wording, k: int) -> Iterator[Block]:
     yield Table.of(rows, caption.strip(), "steps")
     text = f"The budget ends inside a step. Its figures are for a random part of its {words.units}."
     yield Paragraph(text, tone="note", when=plan["split"])
-    is_broad = _broad_steps(ladder)
+    is_broad, thesis = _broad_steps(words, ladder)
     title = capital(words.extra) if words.is_amount else f"Found with {outcome.text}"
     labels = f"{capital(words.units)} acted on", title
     draw = partial(gains_svg, ladder, is_broad, words.terms, str(k), labels)
-    yield Chart("gains" + f"-{k + 1}" * bool(k), _thesis(words, ladder, is_broad), draw)
+    yield Chart("gains" + f"-{k + 1}" * bool(k), thesis, draw)
 
 
-def _broad_steps(ladder: StepSums) -> np.ndarray:
-    """Mark the steps whose rate is below that of all the steps together."""
-    rows, found = np.array([ladder.rows[:-1], ladder.found[:-1]])
-    return (ladder.direction or 1) * (found * rows.sum() - found.sum() * rows) < 0
-
-
-def _thesis(words: Wording, ladder: StepSums, is_broad: np.ndarray) -> str:
-    if not is_broad.any():
-        return f"What acting on more {words.units} brings, against picking them at random."
-    gains = np.array(ladder.found[:-1])
+def _broad_steps(words: Wording, ladder: StepSums) -> tuple[np.ndarray, str]:
+    """Mark the steps that gain less a row than all the steps together, and say what they bring."""
+    rows, gains = np.array([ladder.rows[:-1], ladder.worth[:-1]])
     weaker, what = "less sure", "all that is found"
-    if words.is_amount:
-        gains -= np.array(ladder.rows[:-1]) * ladder.found[-1] / ladder.rows[-1]
+    if varies_by_row(words.found):
+        gains -= (words.terms.cost or 0) * rows
+        weaker, what = "less profitable", "the profit"
+    elif words.is_amount:
+        gains = ladder.direction * (gains - rows * ladder.found[-1] / ladder.rows[-1])
         weaker, what = "nearer to average", f"the total {words.beyond} average"
+    is_broad = gains * rows.sum() < gains.sum() * rows
+    if not is_broad.any():
+        return is_broad, ""
     subject = step_names(np.flatnonzero(is_broad)) + (" are" if is_broad.sum() > 1 else " is")
     share = percent(gains[is_broad].sum() / gains.sum())
-    return f"{subject} {weaker} than the rest, yet worth {share} of {what}."
+    return is_broad, f"{subject} {weaker} than the rest, yet worth {share} of {what}."
 
 
 def _classes(words: Wording) -> Iterator[Block]:
     found = words.found
     rows: list[dict[str, Span]] = []
     served = [k for k, outcome in enumerate(found.outcomes) if len(words.steps(outcome)[0])]
-    for k in served:
+    for k in served[:_CLASSES]:
         outcome, plan = found.outcomes[k], _plan(words, k)
+        steps = words.steps(outcome)[0].extras["rule"]
         rows.append(
             {
                 "To find": outcome.text,
-                "Surest step": words.rule(words.steps(outcome)[0].extras["rule"][0], is_brief=True),
+                "Steps": f"first of {len(steps)} steps" if len(steps) > 1 else "one step",
+                "Rule": words.rule(steps[0], is_brief=True),
                 "All steps pick": plan["rows"],
                 "Right": plan["rate"],
                 "Right at random": number(outcome.n_cases / found.rules.n_rows, percent),
@@ -242,7 +245,12 @@ def _classes(words: Wording) -> Iterator[Block]:
         tone="lead",
     )
     yield Paragraph(f"How sure: each step {_test(words)}.")
-    caption = "Each value has its own steps, below. For one plan, name a value (--positive)."
+    caption = (
+        f"These are the first {_CLASSES} values. "
+        * (len(served) > _CLASSES)
+        + "A pick is right if it has the value. The full report has every value's steps; for one "
+        "plan, name a value (--positive)."
+    )
     yield Table.of(rows, caption)
 
 
@@ -265,11 +273,10 @@ def _findings(words: Wording, positions: np.ndarray) -> Iterator[Block]:
     """List rules that each stand alone."""
     rules, rows = words.found.rules, []
     for position in positions:
-        rule = rules[[position]]
-        row = {"Rule": words.rule(position), **words.figures(rule)}
+        row = {"Rule": words.rule(position), **words.figures(rules[[position]])}
         if words.can_earn:
-            row["Profit"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
-            row["Acting on everyone"] = words.profit(rule.n_consequent[0], rule.n_rows)
+            row["Profit"] = words.profit(words.worth[position], rules.n_antecedent[position])
+            row["Acting on everyone"] = words.profit(rules.n_consequent[position], rules.n_rows)
         rows.append(row)
     yield Table.of(rows, f"The {words.units} counted are those that meet IF. {words.glossary}")
     if words.can_earn:
@@ -356,18 +363,13 @@ def _reversal(words: Wording) -> Iterator[Section]:
         return
     narrow, broad = words.pair
     outcome = found.outcomes[0] if words.has_ladders and len(found.outcomes) == 1 else None
-    rows = []
-    for name, position in (("Narrow", narrow), ("Broad", broad)):
-        rule = found.rules[[position]]
-        row = {
-            "Kind": name,
-            "Rule": words.rule(position, is_brief=bool(outcome)),
-            **words.figures(rule, outcome),
-        }
+    rows, sizes = [], found.rules.n_antecedent
+    for name, at in (("Narrow", narrow), ("Broad", broad)):
+        row: dict[str, Span] = {"Kind": name, "Rule": words.rule(at, is_brief=bool(outcome))}
+        row |= words.figures(found.rules[[at]], outcome)
         if words.can_earn:
-            row["Profit by itself"] = words.profit(words.worth(rule)[0], rule.n_antecedent[0])
+            row["Profit by itself"] = words.profit(words.worth[at], sizes[at])
         rows.append(row)
-    sizes = found.rules.n_antecedent
     edge = "is further from average" if words.is_amount else "has the higher lift"
     text = (
         f"The narrow rule {edge}, but the broad one reaches {whole(sizes[broad])} "
@@ -376,7 +378,7 @@ def _reversal(words: Wording) -> Iterator[Section]:
     )
     blocks: list[Block] = [Table.of(rows), Paragraph(text.strip())]
     if outcome:
-        text = "A budget is best filled with the surest first, as the steps do."
+        text = "These two take no account of the budget, which the steps above fill best."
         blocks.append(Paragraph(text, tone="note", when=_plan(words, 0)["limited"]))
     yield Section("A broad rule can be worth more than a sharper one", blocks)
 
@@ -385,12 +387,12 @@ def _break_even(words: Wording, narrow: int, broad: int) -> str:
     found, pairs = words.found, words.found.reversals
     ratios = pairs["break_even"][(pairs["narrow"] == narrow) & (pairs["broad"] == broad)]
     if not len(ratios) or words.rule(narrow).then != words.rule(broad).then:
-        return "So it brings in more."
+        return "So the broad one brings in more."
     ratio, name = ratios.iloc[0], "(the break-even)"
     if words.is_amount:
-        return f"It is better if those with a mean of {amount(ratio)} {name} are worth acting on."
+        return f"The broad one is better if a mean of {amount(ratio)} {name} is worth acting on."
     if found.benefit is None:
         limit = f"{percent(ratio)} of what finding one is worth"
     else:
         limit = amount(ratio if isinstance(found.benefit, str) else ratio * found.benefit)
-    return f"It earns more as long as acting on one costs less than {limit} {name}."
+    return f"The broad one earns more as long as acting on one costs less than {limit} {name}."

@@ -35,7 +35,7 @@ def render_markdown(report: c.Report, chart_files: dict[str, str]) -> str:
     for section in report.sections:
         parts.append(f"## {escape(section.title)}")
         parts += [text for block in section.blocks for text in _block(block, chart_files)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _line(text: str) -> str:
@@ -56,8 +56,7 @@ def _block(block: c.Block, chart_files: dict[str, str]) -> Iterator[str]:
             sides = ["--:" if numeric else ":--" for numeric in block.numeric]
             header, *rows = ([escape(str(x)) for x in row] for row in (block.header, *block.rows))
             yield "\n".join(f"| {' | '.join(row)} |" for row in (header, sides, *rows))
-            if block.caption:
-                yield _line(block.caption)
+            yield _line(block.caption)
         case c.Chart():
             yield f"![{block.name} chart]({quote(chart_files[block.name])})"
             yield _line(block.caption)

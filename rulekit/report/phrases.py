@@ -1,8 +1,8 @@
 """Numbers and rules in the user's words, the same way in every section."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -14,10 +14,11 @@ from rulekit.report.content import Number, Rule, Span
 from rulekit.report.findings import Findings, Outcome
 from rulekit.report.plans import StepSums, Terms, varies_by_row
 from rulekit.rules.ruleset import RuleSet
-from rulekit.rules.text import entry_text
+from rulekit.rules.text import JOINER, entry_text
 from rulekit.table.vocabulary import Items
 
 Writer = Callable[[float], str]
+Figures = tuple[str, np.ndarray, Writer]  # a title, a value for each rule, and how to write one
 
 
 def fixed(value: float, decimals: int) -> str:
@@ -65,15 +66,6 @@ def times(lift: float) -> str:
     ('2.25', '131')
     """
     return fixed(lift, 2 if lift < 100 else 0)
-
-
-def counted(count: float, noun: str, plural: str | None = None) -> str:
-    """Write a count with its noun.
-
-    >>> counted(1, "rule"), counted(2, "leaf", "leaves")
-    ('1 rule', '2 leaves')
-    """
-    return f"{whole(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
 def number(value: float, write: Writer = whole, bar: bool = False) -> Number:
@@ -211,11 +203,13 @@ class Wording:
         held = None if found.held_steps is None else found.held_steps[:, own]
         return found.shortlist[own], StepSums.of(found, outcome, found.shortlist[own], held)
 
-    def worth(self, rules: RuleSet) -> np.ndarray:
-        """Return the worth of each rule, as in ``Terms``. Other outcomes than ours have none."""
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """The worth of each rule, as in ``Terms``. Those for other outcomes than ours have none."""
+        rules = self.found.rules
         if varies_by_row(self.found):
             return rules.extras["profit"] + (self.terms.cost or 0) * rules.n_antecedent
-        if rules is not self.found.rules or not (self.has_ladders or self.found.has_item):
+        if not (self.has_ladders or self.found.has_item):
             return rules.n_both
         wanted = np.concatenate([outcome.tradeoff.positions for outcome in self.found.outcomes])
         return np.where(np.isin(np.arange(len(rules)), wanted), rules.n_both, np.nan)
@@ -231,29 +225,29 @@ class Wording:
     def sides(self, rules: RuleSet, at: int) -> tuple[list[str], str]:
         entries = rules.vocabulary.entries
         then = (entry_text(entries[i], rules.direction) for i in rules.consequents[at])
-        return [entry_text(entries[i]) for i in rules.antecedents[at]], " AND ".join(then)
+        return [entry_text(entries[i]) for i in rules.antecedents[at]], JOINER.join(then)
 
     def rule(self, position: int, is_brief: bool = False) -> Rule:
         conditions, then = self.sides(self.found.rules, position)
         return Rule(conditions, int(position), then, is_brief=is_brief)
 
+    def columns(self, rules: RuleSet, rate: str) -> Iterator[Figures]:
+        """Give the figures that describe rules, and last what each gains. ``rate`` is a title."""
+        yield capital(self.units), rules.n_antecedent, whole
+        yield rate, rules.measure("confidence"), self.rate
+        if not rules.has_negatives:
+            yield "Lift", rules.measure("lift"), times
+        if "adjusted_lift" in rules.extras:
+            yield "Lift at like size", rules.extras["adjusted_lift"], times
+        yield self.extra, (rules.direction or 1) * rules.measure("extra_cases"), self.total
+        if "extra_value" in rules.extras:
+            yield "Extra value", rules.extras["extra_value"], amount
+
     def figures(self, rule: RuleSet, outcome: Outcome | None = None) -> dict[str, Span]:
-        """Return the cells that describe one rule by itself."""
-        cells: dict[str, Span] = {
-            capital(self.units): number(rule.n_antecedent[0]),
-            self.rate_of(outcome): number(rule.measure("confidence")[0], self.rate),
-        }
-        if not rule.has_negatives:
-            cells["Lift"] = number(rule.measure("lift")[0], times)
-        if "adjusted_lift" in rule.extras:
-            cells["Lift at like size"] = number(rule.extras["adjusted_lift"][0], times)
-        extra = (rule.direction or 1) * rule.measure("extra_cases")[0]
-        cells[self.extra] = gain = number(extra, self.total)
-        if "extra_value" in rule.extras:
-            cells["Extra value"] = number(rule.extras["extra_value"][0], amount, bar=True)
-        else:
-            cells[self.extra] = replace(gain, bar=True)
-        return cells
+        """Return the :meth:`columns` of one rule as cells, with its gain as a bar."""
+        columns = list(self.columns(rule, self.rate_of(outcome)))
+        gain = columns[-1][0]
+        return {title: number(own[0], write, title == gain) for title, own, write in columns}
 
     @property
     def glossary(self) -> str:

@@ -9,10 +9,10 @@ import numpy as np
 
 from rulekit.core.errors import RulekitError
 from rulekit.core.markup import printable_lines
-from rulekit.core.ragged import Ragged
+from rulekit.core.ragged import Ragged, used_ids
 from rulekit.report.content import WHOLE, Paragraph, RuleTable, Section, Span, Table
 from rulekit.report.first_screen import baseline
-from rulekit.report.phrases import Wording, Writer, amount, capital, percent, times, whole
+from rulekit.report.phrases import Figures, Wording, capital, percent, times, whole
 from rulekit.rules.ruleset import SOURCES, RuleSet
 from rulekit.rules.text import entry_text
 
@@ -25,7 +25,7 @@ def rule_table(words: Wording) -> Iterator[Section]:
     if not len(rules):
         return
     # The rules for an outcome of interest come first.
-    order = np.argsort(np.isnan(words.worth(rules)[:MOST_RULES]), kind="stable")
+    order = np.argsort(np.isnan(words.worth[:MOST_RULES]), kind="stable")
     rows: list[dict[str, Span]] = [
         {
             "Rule": words.rule(at),
@@ -61,27 +61,28 @@ def _data(words: Wording, order: np.ndarray) -> dict[str, Any]:
     """List each condition once, and each rule as their numbers and its figures."""
     found, rules = words.found, words.found.rules[:MOST_RULES]
     lefts, rights, entries = rules.antecedents, rules.consequents, rules.vocabulary.entries
-    used = np.union1d(lefts.ids, rights.ids)
+    used, sides = used_ids(Ragged.concat([lefts, rights]), len(entries))
     outcomes = set(rights.ids.tolist())
     texts = [entry_text(entries[i], rules.direction * (i in outcomes)) for i in used.tolist()]
     names = [str(entries[i] if words.in_baskets else entries[i].name) for i in used.tolist()]
-    numbers = np.searchsorted(used, np.arange(len(entries))).astype(np.int32)
-    simpler = found.simpler
+    simpler, rate = found.simpler, "Mean" if words.is_amount else "Confidence"
+    columns = (words.columns(rules, rate), True), (_further_columns(words, rules, rate), False)
     return {
         "texts": ["\n".join(printable_lines(text)) for text in texts],
         "names": ["\n".join(printable_lines(name)) for name in names],
         **_sql(rules, used),
-        "ifs": lefts.renamed(numbers).tolist(),
-        "thens": rights.renamed(numbers).tolist(),
+        "ifs": sides.tolist()[: len(rules)],
+        "thens": sides.tolist()[len(rules) :],
         "order": order.tolist(),
         "in_baskets": words.in_baskets,
         "source": np.array(SOURCES)[rules.source].tolist(),
         "verdict": rules.extras["verdict"].tolist(),
         "confirmed": words.confirmed[:MOST_RULES].astype(int).tolist(),
-        "worth": _plain(words.worth(found.rules)[:MOST_RULES], 17) if words.can_earn else None,
+        "worth": _plain(words.worth[:MOST_RULES], 17) if words.can_earn else None,
         "columns": [
             {"title": title, "values": _plain(values), "write": write.__name__, "listed": listed}
-            for title, values, write, listed in _columns(words, rules)
+            for some, listed in columns
+            for title, values, write in some
         ],
         # The rows and the rate of each rule without each of its conditions in turn.
         "without": simpler
@@ -89,36 +90,22 @@ def _data(words: Wording, order: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _columns(words: Wording, rules: RuleSet) -> Iterator[tuple[str, np.ndarray, Writer, bool]]:
-    """Give each figure's title, and whether the table lists it or only the opened rule does."""
+def _further_columns(words: Wording, rules: RuleSet, rate: str) -> Iterator[Figures]:
+    """Give the figures that only an opened rule shows."""
     extras, units, measure = rules.extras, words.units, rules.measure
-    rate = "Mean" if words.is_amount else "Confidence"
-    yield capital(units), rules.n_antecedent, whole, True
-    yield rate, measure("confidence"), words.rate, True
-    if not rules.has_negatives:
-        yield "Lift", measure("lift"), times, True
-    if "adjusted_lift" in extras:
-        yield "Lift at like size", extras["adjusted_lift"], times, True
-    yield words.extra, (rules.direction or 1) * measure("extra_cases"), words.total, True
-    if "extra_value" in extras:
-        yield "Extra value", extras["extra_value"], amount, True
-    yield (
-        "Overall mean" if words.is_amount else "Base rate",
-        rules.n_consequent / rules.n_rows,
-        words.rate,
-        False,
-    )
+    base = "Overall mean" if words.is_amount else "Base rate"
+    yield base, rules.n_consequent / rules.n_rows, words.rate
     if not words.is_amount:
-        yield f"{capital(units)} that meet both sides", rules.n_both, whole, False
-        yield "Support (their share of all)", measure("support"), percent, False
+        yield f"{capital(units)} that meet both sides", rules.n_both, whole
+        yield "Support (their share of all)", measure("support"), percent
         if not (words.found.method and words.found.method.grouping):  # it would be too narrow
-            yield "Confidence, 95% interval from", measure("confidence_low"), percent, False
-            yield "Confidence, 95% interval to", measure("confidence_high"), percent, False
+            yield "Confidence, 95% interval from", measure("confidence_low"), percent
+            yield "Confidence, 95% interval to", measure("confidence_high"), percent
     if "holdout_n_antecedent" in extras:
-        yield f"Held-out {units}", extras["holdout_n_antecedent"], whole, False
-        yield f"Held-out {rate.lower()}", extras[f"holdout_{rate.lower()}"], words.rate, False
+        yield f"Held-out {units}", extras["holdout_n_antecedent"], whole
+        yield f"Held-out {rate.lower()}", extras[f"holdout_{rate.lower()}"], words.rate
         if not rules.has_negatives:
-            yield "Held-out lift", extras["holdout_lift"], times, False
+            yield "Held-out lift", extras["holdout_lift"], times
 
 
 def _plain(values: np.ndarray, digits: int = 8) -> list[float | None]:

@@ -79,7 +79,7 @@ def _block_text(block: c.Block, width: int) -> Iterator[str]:
         case c.Table():
             table = _rules_text(block.filled(), width)
             yield f"{table}\n{_wrap(block.caption, width)}".rstrip()
-        case c.Chart() if block.name.startswith("gains"):
+        case c.Chart() if block.caption:  # of a gains curve; the other charts are in later sections
             yield _wrap(block.caption, width)
 
 

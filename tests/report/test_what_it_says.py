@@ -98,6 +98,24 @@ def test_the_gains_curve_says_what_the_weaker_steps_bring():
     assert f"than the rest, yet worth {share:.1%} of all" in flat(repr(analysis_of("money")))
 
 
+def test_with_money_by_the_row_the_weaker_steps_are_those_that_earn_less_a_row():
+    steps, text = analysis_of("by row").shortlist.to_frame(), flat(repr(analysis_of("by row")))
+    profit, rows = steps["added_profit"], steps["added_rows"]
+    share = profit[profit / rows < profit.sum() / rows.sum()].sum() / profit.sum()
+    assert f"less profitable than the rest, yet worth {share:.1%} of the profit" in text
+    assert "sure" not in text.replace("How sure", "")
+
+
+def test_many_classes_leave_the_first_screen_short_and_keep_all_their_steps():
+    table = pd.DataFrame({"shelf": np.arange(1400) % 14})
+    table["kind"] = "kind " + table["shelf"].astype(str)
+    analysis = rk.analyze(table.astype(str), "kind", categorical=["shelf"])
+    assert repr(analysis).count("one step: IF") == 8 and "the first 8 values" in flat(
+        repr(analysis)
+    )
+    assert analysis.summary().count("== To find") == 14
+
+
 def test_a_lucky_rule_is_named_only_as_luck_and_never_on_the_first_screen():
     analysis = analysis_of("money")
     top = analysis.rules[analysis.tradeoff().positions].rank("lift")[[0]]
