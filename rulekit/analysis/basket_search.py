@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,15 @@ import numpy as np
 from rulekit.analysis.settings import Settings
 from rulekit.baskets.baskets import Baskets
 from rulekit.baskets.tags import Tags
+from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, firsts
 from rulekit.interest.redundancy import MOST_RULES
 from rulekit.interest.validation import fewest_hits
-from rulekit.mining.association import association_rules
+from rulekit.mining.constrained import MEASURES, leading_rules
+from rulekit.mining.constraints import Constraint, Problem, checked_limits
+from rulekit.mining.database import Database
+from rulekit.mining.parts import ListPart
+from rulekit.mining.running import Budget
 from rulekit.report.findings import Thresholds
 from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import RuleSet
@@ -53,16 +59,14 @@ class BasketSearch:
         for length in range(1 + (len(sides) == 1), min(longest + 1, sizes.max(initial=0))):
             # Each further item must earn its place, so fewer of the long rules are worth a test.
             k = 2 * MOST_RULES // (len(sides) * 2**length)
-            found += [self._best(*own, k, min_length=length, max_length=length) for own in sides]
+            found += [self._best(*own, k, (length, length)) for own in sides]
         if not is_chosen:
             leading = self._leading_items(self._joined(found[:1]))
-            found.append(
-                self._best(self.antecedents, leading, MOST_RULES, max_length=min(longest, 2))
-            )
+            found.append(self._best(self.antecedents, leading, MOST_RULES, (1, min(longest, 2))))
         least = int(fewest_hits(sizes.sum() / max(len(sizes), 1) / n_items, 2 * np.log(n_items)))
         # Twice the fewest hits: a pair can then be confirmed without being right every time.
-        narrow = self.antecedents, self.consequents, MOST_RULES // 4, 2 * least
-        found.append(self._best(*narrow, by="lift"))
+        narrow = self.antecedents, self.consequents, MOST_RULES // 4
+        found.append(self._best(*narrow, least=2 * least, by="lift"))
         counts = {str(self.consequents[0]) if is_chosen else "any item": self._least}
         thresholds = Thresholds(counts, longest, settings.min_support, settings.min_confidence)
         return self._joined(found), thresholds
@@ -89,21 +93,27 @@ class BasketSearch:
         for (height, _), own in groups.items():
             yield [x for x in self.antecedents if heights[x] == height or x not in is_sold], own
 
+    @cached_property
+    def _database(self) -> Database:
+        items = self.baskets.items
+        return Database.of(Items(items), Partitions([ListPart(self.baskets.rows, len(items))]))
+
     def _best(
-        self, left: list[Any], right: list[Any], k: int, least: int = 0, **options: Any
+        self,
+        left: list[Any],
+        right: list[Any],
+        k: int,
+        lengths: tuple[int, int] = (1, 1),
+        least: int = 0,
+        by: str = "extra_cases",
     ) -> RuleSet:
-        n_items = len(self.baskets.items)
-        return association_rules(
-            self.baskets,
-            min_count=max(least, self._least),
-            min_confidence=self.settings.min_confidence,
-            min_lift=1,
-            antecedent=left if len(left) < n_items else None,
-            consequent=right if len(right) < n_items else None,
-            top_k=max(k, 1),
-            productive=True,
-            **{"max_length": 1, **options},
-        )
+        """Find the best ``k`` rules. Those that add nothing to a shorter one are folded later."""
+        database, items = self._database, self.baskets.items
+        masks = (np.fromiter(map(set(own).__contains__, items), bool) for own in (left, right))
+        antecedent, consequent = (Constraint(mask, np.zeros(len(items), int), 0) for mask in masks)
+        limits = checked_limits(database, lengths, (1, 1), self.settings.min_confidence, 1)
+        problem = Problem(database, antecedent, consequent, limits, True, MEASURES[by], Budget())
+        return leading_rules(problem, max(least, self._least), max(k, 1))
 
     def _leading_items(self, rules: RuleSet) -> list[Any]:
         order = rules.order("extra_cases" if self.values is None else "extra_value")

@@ -217,8 +217,9 @@ class _Ladder:
         free = (slot for slot in range(MOST_STEPS + 1) if slot not in slots.values())
         self.slots = {step: slots[step] if step in slots else next(free) for step in steps}
         old, self.places, self.steps = self.places, np.full_like(self.places, _LEFT), steps
-        for step in reversed(steps):
-            np.putmask(self.places, unpack(self.pool.covered[step], len(old)), self.slots[step])
+        for step in reversed(steps):  # arithmetic, as a masked write mispredicts every branch
+            covered = unpack(self.pool.covered[step], len(old))
+            self.places += covered * (np.uint8(self.slots[step]) - self.places)
         self._move(slice(None), old, self.cells)
 
     def _move(self, which: slice, old: np.ndarray, cells: np.ndarray) -> None:

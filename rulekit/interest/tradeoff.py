@@ -81,6 +81,15 @@ class Tradeoff:
     Every frame has a column ``rule``: a position in ``rules``. Make one with :meth:`of`, or take it
     from :meth:`Analysis.tradeoff`.
 
+    Parameters
+    ----------
+    rules : RuleSet
+        Any rules.
+    positions : array of int
+        Those among them to compare.
+
+    Examples
+    --------
     >>> from rulekit import association_rules
     >>> baskets = [["a", "b", "z"]] + [["a", "z"]] * 2 + [["a"]] * 2 + [[]] * 5
     >>> rules = association_rules(baskets, min_count=1, consequent="z", max_length=1)

@@ -169,6 +169,13 @@ class Evidence:
         owners, narrow, wider, prices = self._comparisons(rules, each)
         conditions, held_out = np.zeros((2, len(rules)))
         np.maximum.at(conditions, owners, _priced(self.beats(narrow, wider), prices))
+        # Two useless conditions can each beat the rule with only the other, if they were the
+        # luckiest of all pairs. So a long rule must also beat each of its conditions alone.
+        lefts = rules.antecedents
+        at = np.flatnonzero((lefts.lengths[lefts.owners] > 2) & (each > 0))
+        long, alone = lefts.owners[at], Ragged.singles(lefts.ids[at])
+        others = whole[long] - self.outcome_price - each[at]
+        np.maximum.at(conditions, long, _priced(self.beats(rules[long], alone), others))
         if self.held.any():
             held_out = self.beats(rules, everyone, self.held)
             if self.in_time:

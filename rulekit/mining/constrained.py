@@ -31,8 +31,8 @@ from rulekit.mining.projection import projector
 from rulekit.mining.running import Budget
 from rulekit.rules.ruleset import RuleSet
 
-# If every item is in this share of the rows, projecting costs more than narrower bitsets save.
-_DENSE = 1 / 64
+# If the mean item is in this share of the rows, projecting costs more than narrower bitsets save.
+_DENSE = 1 / 32
 
 
 def search_database(problem: Problem, min_count: int, bar: Bar) -> RuleSet:
@@ -100,7 +100,7 @@ def _search_part(
 ) -> CountedSides:
     min_count, bar = task
     order = order[part.counts[order] >= min_count]
-    if part.weights is None and (part.counts[order] >= _DENSE * len(part)).all():
+    if part.weights is None and part.counts[order].sum() >= _DENSE * len(part) * len(order):
         block = np.zeros((len(order) + 1, -(-len(part) // 64)), np.uint64)
         part.write_bits(order, block[1:])
         batches = partial(unprojected, block)
@@ -120,7 +120,7 @@ def best_rules(
     """Return the best ``k`` of the rules that ``keep`` lets through, best first."""
     width = k
     while True:
-        leaders = _leaders(problem, min_count, width)
+        leaders = leading_rules(problem, min_count, width)
         kept = keep(leaders)
         if len(kept) >= k or len(leaders) < width:
             return kept[:k]
@@ -128,8 +128,8 @@ def best_rules(
         problem.budget.check("rules", width // 4)
 
 
-def _leaders(problem: Problem, min_count: int, k: int) -> RuleSet:
-    """Search ever more widely, each time with the ``k``-th best so far as the bar.
+def leading_rules(problem: Problem, min_count: int, k: int) -> RuleSet:
+    """Find the best ``k`` by searching ever more widely, with the ``k``-th best so far as the bar.
 
     Short rules come first, lest the search go deep before there is a bar to prune with. A rule has
     fewer extra cases than hits, so by that measure the bar is also a least count.

@@ -24,15 +24,15 @@ def run(line):
 def test_the_summary_has_every_part(folder):
     result = run("churn.csv --target churn")
     assert result.exit_code == 0
-    for part in ("Findings", "Shortlist", "Reversals", "Rankings", "Tree rules", "Tree =", "Data"):
+    for part in ("What to do", "Whom to act on", "A broad rule", "Tree rules", "The data"):
         assert f"== {part}" in result.stdout
-    assert "break-even" in result.stdout and "Thresholds picked from the data" in result.stdout
+    assert "break-even" in result.stdout and "How sure" in result.stdout
 
 
 def test_reports_and_rules_are_written(folder):
     result = run("churn.csv -t churn -o out/r.md -o out/r.html --shortlist s.json --rules r.csv")
     assert result.exit_code == 0
-    assert sorted(os.listdir("out")) == ["r-ranks.svg", "r-support-lift.svg", "r.html", "r.md"]
+    assert sorted(os.listdir("out")) == ["r-gains.svg", "r-support-lift.svg", "r.html", "r.md"]
     assert rk.load("s.json").texts() == rk.analyze(customers(), "churn").shortlist.texts()
 
 
@@ -93,7 +93,7 @@ def test_heavy_libraries_load_only_when_needed(folder, arguments, unwanted):
 def test_the_report_is_the_same_for_any_thread_count_and_hash_seed(folder):
     code = "from rulekit.cli import app; app(['report', 'churn.csv', '-t', 'churn'])"
     one, other = (python(code, RULEKIT_THREADS=n, PYTHONHASHSEED=n).stdout for n in "13")
-    assert one == other and "Findings" in one
+    assert one == other and "What to do" in one
 
 
 def test_compiling_is_explained_once(folder):
