@@ -174,7 +174,7 @@ def _write(fitted: "Tree", path: Path, inputs: list[str], sql: dict[str, Any]) -
     elif suffix == ".sql":
         from rulekit.export.sql import write_sql
 
-        write_sql(fitted.to_sql(**sql), sql.get("dialect"), path, *inputs)
+        write_sql(fitted.to_sql(**sql), path, *inputs)
     elif suffix == ".txt":
         with atomic_write(path, *inputs) as scratch:
             scratch.write_text(f"{fitted.to_text()}\n", encoding="utf-8")

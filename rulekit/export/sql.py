@@ -16,7 +16,7 @@ from rulekit.table.vocabulary import Items, Vocabulary
 
 _LONGEST_CHAIN = 100  # SQLite allows expressions 1,000 deep, and each AND or + is a level
 # MySQL and MariaDB run what is in such a comment, and so stop. They would take "x" for a string.
-_NOT_FOR_MYSQL = "/*! Standard SQL. For MySQL or MariaDB, write this file with that dialect. */"
+_NOT_FOR_MYSQL = " /*! MySQL and MariaDB need their own dialect */"
 
 
 class Lines(NamedTuple):
@@ -83,7 +83,8 @@ def first_match_sql(
     wheres = where_expressions(vocabulary, sides, dialect, stored)
     *thens, otherwise = _results([*results, default], Engine.of(dialect))
     branches = [f"  WHEN {where} THEN {then}" for where, then in zip(wheres, thens, strict=True)]
-    return "\n".join(["CASE", *branches, f"  ELSE {otherwise}", "END"]) if branches else otherwise
+    lines = ["CASE" + _NOT_FOR_MYSQL * (not dialect), *branches, f"  ELSE {otherwise}", "END"]
+    return "\n".join(lines) if branches else otherwise
 
 
 def points_sql(
@@ -108,17 +109,15 @@ def points_sql(
     engine, wheres = Engine.of(dialect), where_expressions(vocabulary, sides, dialect, stored)
     pairs = zip(wheres, map(engine.literal, points), strict=True)
     terms = [f"CASE WHEN {where} THEN {worth} ELSE 0 END" for where, worth in pairs]
-    total = "(" + _chain([engine.literal(base), *terms], "\n  + ") + ")"
+    start = engine.literal(base) + _NOT_FOR_MYSQL * (not dialect)
+    total = "(" + _chain([start, *terms], "\n  + ") + ")"
     if classes is None:
         return total
     no, yes = _results(classes, engine)
     return f"CASE WHEN {total} > {engine.literal(threshold)} THEN {yes} ELSE {no} END"
 
 
-def write_sql(sql: str, dialect: str | None, path: PathLike, *inputs: PathLike | None) -> None:
-    """Write an expression to a file, which then says if it is not for the engine that reads it."""
-    if not dialect:
-        sql = sql.replace("CASE\n", f"CASE {_NOT_FOR_MYSQL}\n", 1)
+def write_sql(sql: str, path: PathLike, *inputs: PathLike | None) -> None:
     with atomic_write(path, *inputs) as scratch:
         scratch.write_text(sql + "\n", encoding="utf-8")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from rulekit.export.sql_values import STANDARD, TYPED, Engine, storage_of
 from rulekit.table.columns import NumericColumn
 from rulekit.table.date_parts import LABELS, DatePart
-from rulekit.text.dates import ISO
+from rulekit.text.dates import ISO, variants
 
 # A time in UTC. A bare literal takes its column's type, and a column without a zone drops it.
 _INSTANTS = {
@@ -91,10 +91,8 @@ def dates(column: NumericColumn, engine: Engine) -> str:
     notation, storage = engine.notation(column), storage_of(column)
     if notation is None:
         return raw
-    written, text = (
-        notation.date_format or ISO,
-        engine.trimmed(engine.to_text(raw), storage.padding),
-    )
+    written = notation.date_format or ISO
+    text = engine.trimmed(engine.to_text(raw), storage.padding)
     if written == ISO and not (storage.loose_dates and engine.dialect in (STANDARD, "sqlite")):
         value, shape = _from_iso(text, column, storage.zoned, engine), "____-_%-_%"
     else:
@@ -122,9 +120,7 @@ def _parsed(text: str, day: str, written: str, column: NumericColumn, engine: En
     """Parse text. Spreadsheets leave out seconds, or the whole time, from some cells."""
     half_days = "%p" in written
     if engine.dialect == "duckdb":
-        clocks = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
-        formats = dict.fromkeys([written, *(day + clock for clock in clocks)])
-        return f"STRPTIME({text}, {list(formats)})"
+        return f"STRPTIME({text}, {list(dict.fromkeys([written, *variants(written)]))})"
     if engine.dialect == "postgres":
         fields = re.sub("%(.)", lambda field: _POSTGRES_FIELDS[field[1]], day)
         clock = f"HH12:MI{':SS' * ('%S' in written)} AM" if half_days else "HH24:MI:SS.US"

@@ -182,7 +182,9 @@ class Engine:
         name, storage = column.name, storage_of(column)
         digits, notation = self.name(name), self.notation(column)
         if notation is None:
-            return digits
+            # Other engines refuse or convert text beside a number. SQLite would sort 10 before 6.
+            loose = storage.in_file and not self.stored and self.dialect in (STANDARD, "sqlite")
+            return digits + " + 0" * loose
         if "." in notation.dropped:
             self.ask_form(name, "points between thousands")
         swaps = [(sign, unicodedata.normalize("NFKC", sign)) for sign in notation.wide]

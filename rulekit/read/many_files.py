@@ -27,17 +27,16 @@ from rulekit.read.tables import (
     Columns,
     announce,
     as_series,
-    file_storages,
+    clean_texts,
+    file_origins,
     finished_frame,
-    open_texts,
     read_columns,
-    text_storages,
 )
-from rulekit.table.missing import Codes, Missing, codes_by_column
+from rulekit.table.missing import Missing, codes_by_column
 from rulekit.table.storage import Storage
 from rulekit.table.tallies import Tally, add_tallies, digest
-from rulekit.text.arrays import as_text, cleaned
-from rulekit.text.meanings import Meaning, Style, find_meaning, find_style
+from rulekit.text.arrays import as_text
+from rulekit.text.meanings import Style, find_meaning, find_style
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 _MOST_NOTICES = 5
@@ -83,18 +82,25 @@ def read_many_tables(
     """Return a Dask frame. A first pass over the text settles one type for each column."""
     readers, surveyed = _readers(paths, options)
     first = _Digest.of_all(surveyed, missing)
-    forced, kept = find_columns(first.meta, numeric=numeric, categorical=categorical)
+    meta, codes = first.meta, codes_by_column(missing, first.meta)
+    forced, kept = find_columns(meta, numeric=numeric, categorical=categorical)
     texts = {name: as_text(tally.values) for name, tally in first.texts.items() if name not in kept}
     style = find_style(list(texts.values()), given)
     meanings = {
-        name: find_meaning(text, first.texts[name].counts, name, style, force=name in forced)
+        name: find_meaning(text, first.texts[name].counts, name, style, name in forced)
         for name, text in texts.items()
     }
     announce(meanings, paths[0])
-    codes = codes_by_column(missing, first.meta)
-    storages = file_storages(first.storages, texts, meanings, codes)
-    finish = partial(_typed, list(first.meta), meanings, codes, kept, storages)
-    return _frame(readers, finish, first.meta)
+    origins = file_origins(texts, first.storages, meanings, codes)
+
+    def finish(columns: Columns) -> pd.DataFrame:
+        typed = {name: columns[name] for name in meta} | clean_texts(columns, codes)[0]
+        for name, meaning in meanings.items():
+            series = as_series(meaning.convert(typed[name], name))
+            typed[name] = series.astype(_PART_TYPES.get(meaning.kind, series.dtype))
+        return finished_frame(typed, kept, origins)
+
+    return _frame(readers, finish, meta)
 
 
 def read_many_lines(
@@ -165,14 +171,9 @@ class _Digest:
     def of(cls, read: Reader, missing: Missing) -> "_Digest":
         with collect_notices() as notices:
             columns = read()
-        texts = open_texts(columns, codes_by_column(missing, columns) if columns else {}, ())
-        tallies = {n: digest(as_series(cleaned(text))) for n, text in texts.items() if len(text)}
-        return cls(
-            {name: _emptied(column) for name, column in columns.items()},
-            tallies,
-            notices,
-            text_storages(columns),
-        )
+        texts, storages = clean_texts(columns, codes_by_column(missing, columns) if columns else {})
+        tallies = {name: digest(as_series(text)) for name, text in texts.items() if len(text)}
+        return cls({n: _emptied(c) for n, c in columns.items()}, tallies, notices, storages)
 
     def __add__(self, other: "_Digest") -> "_Digest":
         check_same_columns(*filter(None, (self.meta, other.meta)))
@@ -186,22 +187,6 @@ class _Digest:
 
 def _emptied(column: pa.ChunkedArray | pd.Series) -> pa.ChunkedArray | pd.Series:
     return column[:0].copy() if isinstance(column, pd.Series) else pa.chunked_array([], column.type)
-
-
-def _typed(
-    names: list[str],
-    meanings: dict[str, Meaning],
-    codes: Codes,
-    kept: set[str],
-    storages: dict[str, Storage],
-    columns: Columns,
-) -> pd.DataFrame:
-    typed = {name: columns[name] for name in names}
-    for name, text in open_texts(columns, codes, kept).items():
-        meaning = meanings.get(name, Meaning())
-        series = as_series(meaning.convert(cleaned(text), name))
-        typed[name] = series.astype(_PART_TYPES.get(meaning.kind, series.dtype))
-    return finished_frame(typed, meanings, codes, kept, storages)
 
 
 def _frame(readers: list[Reader], finish: Callable[[Columns], pd.DataFrame], meta: Columns) -> Any:

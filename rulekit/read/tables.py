@@ -1,7 +1,7 @@
 """Reading a table from a file."""
 
 import io
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable
 
 import pandas as pd
 import pyarrow as pa
@@ -19,9 +19,8 @@ from rulekit.read.headers import column_names
 from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
 from rulekit.read.workbooks import sheet_rows
 from rulekit.table.missing import Codes, Missing, codes_by_column, without_codes
-from rulekit.table.origins import Origins
-from rulekit.table.storage import Storage, converted_storage, text_storage
-from rulekit.text.arrays import Text, cleaned
+from rulekit.table.storage import Origins, Storage, clean_text, converted_storage
+from rulekit.text.arrays import Text
 from rulekit.text.dates import plain_dates
 from rulekit.text.meanings import RETYPED, Meaning, Style, find_style, interpret
 from rulekit.text.numerals import plain_numbers
@@ -151,57 +150,47 @@ def typed_frame(
     """Give each column of text the type that its cells mean; also return those meanings."""
     forced, kept = find_columns(columns, numeric=numeric, categorical=categorical)
     codes = codes_by_column(missing, columns)
-    texts = open_texts(columns, codes, kept)
-    style = find_style(list(texts.values()), given)
-    read = thread_map(lambda name: interpret(texts[name], name, style, name in forced), texts)
-    meanings = {name: meaning for name, (_, meaning) in zip(texts, read, strict=True)}
-    typed = dict(zip(texts, thread_map(lambda pair: as_series(pair[0]), read), strict=True))
-    storages = file_storages(text_storages(columns), texts, meanings, codes)
-    return finished_frame(columns | typed, meanings, codes, kept, storages), meanings
+    texts, storages = clean_texts(columns, codes)
+    names = [name for name in texts if name not in kept]
+    style = find_style([texts[name] for name in names], given)
+    read = thread_map(lambda name: interpret(texts[name], name, style, name in forced), names)
+    meanings = {name: meaning for name, (_, meaning) in zip(names, read, strict=True)}
+    typed = dict(zip(names, thread_map(lambda pair: as_series(pair[0]), read), strict=True))
+    origins = file_origins(texts, storages, meanings, codes)
+    return finished_frame(columns | texts | typed, kept, origins), meanings
 
 
-def text_storages(columns: Columns) -> dict[str, Storage]:
-    texts = open_texts(columns, {}, ())
-    return dict(zip(texts, thread_map(text_storage, texts.values()), strict=True))
+def clean_texts(columns: Columns, codes: Codes) -> tuple[dict[str, Text], dict[str, Storage]]:
+    """Clean the columns of text, also of the cells that the user calls missing."""
+    names = [name for name, column in columns.items() if not isinstance(column, pd.Series)]
+    texts, storages = {}, {}
+    for name, pair in zip(names, thread_map(clean_text, [columns[n] for n in names]), strict=True):
+        texts[name], storages[name] = pair
+        if name in codes:
+            words = pa.array([str(code).strip() for code in codes[name]], texts[name].type)
+            texts[name] = pc.if_else(pc.is_in(texts[name], words), None, texts[name])
+    return texts, storages
 
 
-def file_storages(
-    found: dict[str, Storage], texts: Mapping[str, Text], meanings: dict[str, Meaning], codes: Codes
-) -> dict[str, Storage]:
-    """Say how a database that loaded the file as it is might hold each column."""
-    storages = dict(found)
-    for name, meaning in meanings.items():
-        missing, strays = (*meaning.notation.blanks, *codes.get(name, ())), meaning.notation.strays
-        storages[name] = converted_storage(found[name], texts[name], meaning.kind, missing, strays)
-    return storages
+def file_origins(
+    texts: dict[str, Text], storages: dict[str, Storage], meanings: dict[str, Meaning], codes: Codes
+) -> Origins:
+    """Say how the file wrote each column, and how a database that loaded it might hold it."""
+    converted = {
+        n: converted_storage(storages[n], texts[n], m.kind, m.notation.with_codes(codes.get(n, ())))
+        for n, m in meanings.items()
+    }
+    return Origins({n: m.notation for n, m in meanings.items()}, codes, storages | converted)
 
 
-def open_texts(columns: Columns, codes: Codes, kept: Collection[str]) -> dict[str, pa.ChunkedArray]:
-    """Pick the columns whose meaning is open, without the cells that the user calls missing."""
-    texts = {n: c for n, c in columns.items() if not (isinstance(c, pd.Series) or n in kept)}
-    for name in texts.keys() & codes.keys():
-        text = cleaned(texts[name])
-        named = pc.is_in(text, pa.array([str(code).strip() for code in codes[name]], text.type))
-        texts[name] = pc.if_else(named, None, text)
-    return texts
-
-
-def finished_frame(
-    columns: Columns,
-    meanings: dict[str, Meaning],
-    codes: Codes,
-    kept: Collection[str],
-    storages: dict[str, Storage],
-) -> pd.DataFrame:
+def finished_frame(columns: Columns, kept: Collection[str], origins: Origins) -> pd.DataFrame:
     """Put converted columns and ``kept`` text in a frame that knows how its file wrote them."""
     cells = {}
     for name, column in columns.items():
-        column = column if isinstance(column, pd.Series) else as_series(cleaned(column))
-        column = without_codes(column, codes.get(name, ()))
+        column = without_codes(as_series(column), origins.codes.get(name, ()))
         cells[name] = column.astype("category") if name in kept else column
     frame = pd.DataFrame(cells, copy=False)
-    notations = {name: meaning.notation for name, meaning in meanings.items()}
-    Origins(notations, codes, storages).attach(frame)
+    origins.attach(frame)
     return frame
 
 
@@ -230,8 +219,10 @@ def written_frame(columns: Columns, plain_types: bool) -> pd.DataFrame:
     return pd.DataFrame({name: kept(column) for name, column in columns.items()}, copy=False)
 
 
-def as_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:
+def as_series(values: Text | pd.Series) -> pd.Series:
     """Convert as pandas would, but never to objects or floats where that loses the type."""
+    if isinstance(values, pd.Series):
+        return values
     if values.null_count and values.type == pa.bool_():
         return values.to_pandas(types_mapper=lambda _: pd.BooleanDtype())
     if values.null_count and values.type == pa.int64():

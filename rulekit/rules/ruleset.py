@@ -349,7 +349,7 @@ class RuleSet(BaseRules):
             from rulekit.export.sql import first_match_sql, write_sql
 
             cases = self.vocabulary, self.antecedents, self.texts(), None
-            write_sql(first_match_sql(*cases, dialect, stored), dialect, path, *inputs)
+            write_sql(first_match_sql(*cases, dialect, stored), path, *inputs)
         elif suffix == ".json":
             self.save(path, *inputs)
         elif suffix in WRITERS:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from rulekit.core.frames import column_of
 from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
-from rulekit.table.origins import Origins
-from rulekit.table.storage import Storage, frame_storage
+from rulekit.table.storage import Origins, Storage, frame_storage
 from rulekit.table.vocabulary import Conditions
 from rulekit.text.arrays import as_text
 from rulekit.text.cells import distinct_values, kind_of, plain

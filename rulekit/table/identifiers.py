@@ -47,15 +47,24 @@ def are_few(n_values: int, n_rows: int) -> bool:
 def is_text_id(tally: Tally, n_rows: int) -> bool:
     """Tell whether a column has more distinct values than half its rows."""
     most = max(n_rows / 2, _TINY)
-    if not most < len(tally) <= _MOST_SPELLINGS:
-        return len(tally) > most
+    if len(tally) <= most or _has_categories(tally):
+        return False
+    if len(tally) > _MOST_SPELLINGS:
+        return True
     # In a small table, spellings of a few words can look like many values.
     return len(pc.unique(pc.utf8_lower(cleaned(as_text(tally.values))))) > most
 
 
 def is_surely_text_id(name: Hashable, survey: Survey) -> bool:
     """Tell the same of a Dask column without gathering its values, where that is beyond doubt."""
-    return not survey.is_whole and survey.estimate_distinct(name) > (0.5 + _MARGIN) * survey.n_rows
+    if survey.is_whole or _has_categories(Tally.of(survey.sample[name])):
+        return False
+    return survey.estimate_distinct(name) > (0.5 + _MARGIN) * survey.n_rows
+
+
+def _has_categories(tally: Tally) -> bool:
+    """Tell whether several values are common. Among IDs one may be, such as "none"."""
+    return (tally.counts > max(tally.counts.sum() / _FEW, _TINY)).sum() > 1
 
 
 def is_number_id(name: Hashable, survey: Survey) -> bool:

@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rulekit.core.errors import find_name
 from rulekit.core.frames import TableLike, find_columns
 from rulekit.core.notices import Remark, notify_grouped
 from rulekit.core.sampling import sample_positions
 from rulekit.table import identifiers
 from rulekit.table.categories import find_categories, group_rare
-from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
 from rulekit.table.missing import Missing, are_codes, as_sentinels, codes_by_column, find_sentinels
-from rulekit.table.origins import Origins
-from rulekit.table.storage import SAMPLE, Storage, are_short
+from rulekit.table.storage import CLEAN, SAMPLE, Origins, are_short, frame_storage, have_twins
 from rulekit.table.tallies import Survey, Tally, ascending
 from rulekit.text.arrays import as_text
 from rulekit.text.cells import is_declared, kind_of, plain, zone_of
@@ -137,6 +135,8 @@ class _Judge:
         kind, tally, forced = self.kinds[name], self.tallies.get(name), name in self.numeric
         if tally is not None and not len(tally):
             return _left_out("empty")
+        if self._is_flag(name):
+            return _Role(CategoricalColumn(name, (0, 1), ((0,), (1,))))
         if kind == "text" and tally is not None:
             kind = kind_of(tally.values)
         declared = self.kinds[name] == "text" and is_declared(self.survey.sample[name])
@@ -151,18 +151,32 @@ class _Judge:
         return self._numeric(name, replace(meaning, remarks=remarks), meaning.notation)
 
     def with_storage(self, column: Column) -> Column:
-        """Note how the table held a column. Fractions need no second look at the table."""
-        name = column.name
-        if self.kinds[name] == "numbers" and len(values := self.sampled[name][0]):
-            sample = values[:: len(values) // SAMPLE + 1]
-            if not sample[len(sample) // 2].is_integer():
-                file = self.origins.storages.get(name, Storage())
-                return replace(column, storage=replace(file, short=are_short(sample)))
-        return self.origins.with_storage(column, self.survey.sample[name])
+        """Note how its file and its frame held a column. Most numbers need no second look."""
+        name, file = column.name, self.origins.storages.get(column.name, CLEAN)
+        values = self.sampled[name][0] if self.kinds[name] == "numbers" else np.empty(0)
+        if name in self.survey.integers:
+            storage = replace(file, whole=True, short=True)
+        elif len(values) and not values[len(values) // 2].is_integer():
+            storage = replace(file, short=are_short(values[:: len(values) // SAMPLE + 1]))
+        else:
+            notation = getattr(column, "notation", None)
+            storage = frame_storage(self.survey.sample[name], notation, file)
+        if isinstance(column, CategoricalColumn) and have_twins(column.spellings):
+            storage = replace(storage, twins=True)
+        return replace(column, storage=storage)
+
+    def _is_flag(self, name: Hashable) -> bool:
+        """Tell a plain column of 0 and 1, of which a wide table has too many to count each."""
+        is_named = name in self.numeric or name in self.origins.codes
+        if is_named or name in self.origins.notations or name not in self.survey.integers:
+            return False
+        values, counts = self.sampled[name]
+        return len(values) == 2 and values.tolist() == [0, 1] and counts.sum() == self.survey.n_rows
 
     def _needs_counts(self, name: Hashable) -> bool:
         if self.kinds[name] != "text":
-            return name in self.categorical or len(self.sampled[name][0]) <= 2
+            is_open = name in self.categorical or len(self.sampled[name][0]) <= 2
+            return is_open and not self._is_flag(name)
         raw = self.survey.sample[name]
         return self.survey.is_whole or 2 * len(Tally.of(raw)) <= len(raw)
 
@@ -178,8 +192,9 @@ class _Judge:
             return Meaning()
         # The style takes a look at every column, which a column of words has no need of.
         style = self.style if depends_on_style(text) else Style()
-        meaning = find_meaning(text, tally.counts, name, style, force=forced)
-        return replace(meaning, notation=self._with_codes(name, meaning.notation))
+        meaning = find_meaning(text, tally.counts, name, style, forced)
+        codes = self.origins.codes.get(name, ())
+        return replace(meaning, notation=meaning.notation.with_codes(codes))
 
     def _without_codes(self, name: Hashable, tally: Tally) -> tuple[Tally, set[Any]]:
         """Take out the values that the user calls missing; also return all their spellings."""
@@ -188,16 +203,12 @@ class _Judge:
         named = are_codes(tally.values, codes)
         return tally.without(named), {*codes, *map(plain, tally.values[named])}
 
-    def _with_codes(self, name: Hashable, notation: Notation) -> Notation:
-        words = (code for code in self.origins.codes.get(name, ()) if isinstance(code, str))
-        return replace(notation, blanks=tuple(sorted({*notation.blanks, *words})))
-
     def _column(self, name: Hashable, dates: bool, notation: Notation | None) -> NumericColumn:
         source, codes = self.origins.notations.get(name), self.origins.codes.get(name, ())
         if notation or (source and bool(source.date_format) != dates):
             source = None  # the column has been changed since it was read
         if codes and not notation:
-            source = self._with_codes(name, source or Notation.plain(dates))
+            source = (source or Notation.plain(dates)).with_codes(codes)
         zone = zone_of(self.survey.sample[name]) if dates else None
         named = as_sentinels(codes, dates) if codes else ()
         return NumericColumn(
@@ -207,7 +218,7 @@ class _Judge:
     def _numeric(self, name: Hashable, meaning: Meaning, notation: Notation | None = None) -> _Role:
         column = self._column(name, meaning.kind == "dates", notation)
         tally = self.tallies.get(name)
-        is_all = name in self.sampled and len(self.survey.glance) == self.survey.n_rows
+        is_all = len(self.survey.glance) == self.survey.n_rows
         if name in self.sampled and not column.sentinels and (is_all or tally is None):
             values, counts = self.sampled[name]
         elif tally is not None:
@@ -273,8 +284,7 @@ def attribute_roles(table: Any, others: Collection[Hashable], **named: Any) -> R
     {'a': 'constant'}
     """
     for option in named.keys() & {"ignore", "numeric", "categorical"}:
-        named[option] = {find_name(name, table.columns, "column") for name in named[option]}
-        named[option] -= set(others)
+        named[option] = find_columns(table.columns, names=named[option])[0].difference(others)
     if isinstance(named.get("missing"), Mapping):
         codes = codes_by_column(named["missing"], table.columns)
         named["missing"] = {name: codes[name] for name in codes if name not in others}

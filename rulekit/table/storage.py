@@ -3,18 +3,28 @@
 ``read_table`` strips and converts text, but a database that loads the same file may not.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulekit.text.arrays import BLANKS, MISSING_WORDS, Text, as_text, matches, spread, surely_clean
+from rulekit.table.missing import Codes
+from rulekit.text.arrays import (
+    BLANKS,
+    MISSING_WORDS,
+    Text,
+    as_text,
+    cleaned,
+    matches,
+    spread,
+    surely_clean,
+)
 from rulekit.text.cells import kind_of, zone_of
 from rulekit.text.notation import Notation
 
@@ -39,6 +49,7 @@ class Storage:
     durations: bool = False
     twins: bool = False  # some categories differ only in letter case or accents
     cased: bool = False  # some category is spelt in more than one letter case
+    in_file: bool = False  # clean numbers from a file, which SQLite's .import leaves as text
 
     def __or__(self, other: "Storage") -> "Storage":
         """Allow for both sources.
@@ -58,43 +69,91 @@ class Storage:
         )
 
 
-def text_storage(text: Text) -> Storage:
-    """Find the padding and the blanks that cleaning takes out of a column of text.
+CLEAN = Storage()
 
-    >>> found = text_storage(pa.array([" 7", " ?"]))
-    >>> found.padding, found.blanks
-    (' ', ('?',))
+
+@dataclass(frozen=True)
+class Origins:
+    """How the file wrote each column, so that a model can later read that file's raw text.
+
+    >>> frame = pd.DataFrame({"fee": [0.5]})
+    >>> Origins({"fee": Notation(",")}, {}).attach(frame)
+    >>> Origins.of(frame[["fee"]]).notations["fee"].decimal
+    ','
+    """
+
+    notations: dict[Any, Notation]
+    codes: Codes  # that were named as missing
+    storages: dict[Any, Storage] = field(default_factory=dict)
+
+    def attach(self, frame: pd.DataFrame) -> None:
+        # As one text: pandas copies ``attrs`` deeply at each step, and saves them as JSON.
+        saved = [_unusual(self.notations, Notation()), self.codes, _unusual(self.storages, CLEAN)]
+        if any(saved):
+            frame.attrs["origins"] = json.dumps(saved)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Origins":
+        notations, codes, storages = json.loads(frame.attrs.get("origins", "[{}, {}, {}]"))
+        return cls(
+            {name: Notation(**_tuples(way)) for name, way in notations.items()},
+            _tuples(codes),
+            {name: Storage(**_tuples(way)) for name, way in storages.items()},
+        )
+
+    def with_codes(self, more: Codes) -> "Origins":
+        both = {name: self.codes.get(name, ()) + codes for name, codes in more.items()}
+        return replace(self, codes=self.codes | both)
+
+
+def _unusual(ways: dict[Any, Any], usual: Any) -> dict[Any, dict[str, Any]]:
+    changes = {name: vars(way).items() - vars(usual).items() for name, way in ways.items()}
+    return {name: dict(sorted(fields)) for name, fields in changes.items() if fields}
+
+
+def _tuples(saved: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
+
+
+def clean_text(text: Text) -> tuple[Text, Storage]:
+    """Return text as ``cleaned`` does, and the padding and the blanks that this takes out.
+
+    >>> import pyarrow as pa
+    >>> text, found = clean_text(pa.array([" 7", " ?"]))
+    >>> text.to_pylist(), found.padding, found.blanks
+    (['7', None], ' ', ('?',))
     """
     if surely_clean(text):
-        return Storage()
-    stripped, padding = pc.utf8_trim_whitespace(text), ""
-    if not stripped.equals(text):
-        padded = pc.unique(text.filter(pc.not_equal(text, stripped)))
-        padding = padding_of(padded[:SAMPLE].to_pylist())
-    is_blank = pc.is_in(stripped, pa.array(BLANKS, stripped.type))
-    blanks = pc.unique(stripped.filter(is_blank)).to_pylist() if pc.any(is_blank).as_py() else ()
-    return Storage(padding, tuple(sorted(blanks)))
+        return text, CLEAN
+    unspaced = pc.ascii_trim(text, " ")  # the usual padding, which needs no closer look
+    clean = cleaned(unspaced)
+    rest = pc.unique(unspaced.filter(pc.not_equal(unspaced, clean).fill_null(True))).drop_null()
+    padding = padding_of([" " * (not unspaced.equals(text)), *rest.to_pylist()])
+    blanks = set(BLANKS).intersection(map(str.strip, rest.to_pylist()))
+    return clean, Storage(padding, tuple(sorted(blanks)))
 
 
-def converted_storage(
-    storage: Storage, text: Text, kind: str, missing: Iterable[Any], strays: bool
-) -> Storage:
-    """Add what matters of text that means this ``kind`` of value, given its words for missing.
+def converted_storage(storage: Storage, text: Text, kind: str, notation: Notation) -> Storage:
+    """Add what matters of text that means this ``kind`` of value.
 
-    >>> found = converted_storage(Storage(), pa.array(["7"]), "numbers", ["n/a"], strays=True)
+    >>> import pyarrow as pa
+    >>> notation = Notation(blanks=("n/a",), strays=True)
+    >>> found = converted_storage(Storage(), pa.array(["7"]), "numbers", notation)
     >>> found.as_text, found.blanks, found.strays
     (True, ('n/a',), True)
     """
-    if kind == "text" or (kind == "numbers" and not (missing or strays) and storage == Storage()):
+    if kind == "text":
         return storage
-    storage |= missing_words(missing, strays)
-    zoned = loose = with_t = False
+    if notation.blanks or notation.strays:
+        storage |= missing_words(notation.blanks, notation.strays)
     if kind == "dates":
         sample = spread(text, SAMPLE)
         zoned, loose, with_t = (bool(matches(sample, form).any()) for form in _DATE_FORMS)
-    odd = storage != Storage() or zoned or loose or with_t or kind == "booleans"
-    infinite = odd and kind == "numbers" and bool(matches(text, "(?i)inf(inity)? *$").any())
-    return replace(storage, as_text=odd, loose_dates=loose, zoned=zoned, infinite=infinite)
+        odd = storage != CLEAN or zoned or loose or with_t
+        return replace(storage, as_text=odd, loose_dates=loose, zoned=zoned)
+    if kind == "numbers" and storage == CLEAN:
+        return Storage(in_file=True)
+    return replace(storage, as_text=True, infinite=bool(matches(text, "(?i)inf(inity)? *$").any()))
 
 
 def missing_words(missing: Iterable[Any], strays: bool) -> Storage:
@@ -128,8 +187,7 @@ def frame_storage(raw: pd.Series, notation: Notation | None, file: Storage) -> S
     if kind == "text" and notation:
         text = as_text(raw.iloc[::step].dropna())
         kind = "dates" if notation.date_format else "numbers"
-        file |= text_storage(text)
-        found = converted_storage(file, text, kind, notation.blanks, notation.strays)
+        found = converted_storage(file | clean_text(text)[1], text, kind, notation)
         return replace(found, as_text=True)
     return replace(
         file, zoned=file.zoned or zone_of(raw) is not None, durations=kind == "durations"

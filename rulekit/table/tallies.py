@@ -91,11 +91,12 @@ def ascending(
         return distinct, np.bincount(places, counts[known])
     values = np.sort(values)
     values = values[: values.searchsorted(np.nan)]
-    changes = values[1:] != values[:-1]
-    if changes.all():
+    is_edge = np.ones(len(values) + 1, bool)
+    is_edge[1:-1] = values[1:] != values[:-1]
+    if is_edge.all():
         return values, np.ones(len(values), np.int8)
-    starts = np.flatnonzero(np.append(True, changes))
-    return values[starts], np.diff(starts, append=len(values))
+    (edges,) = is_edge.nonzero()
+    return values[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def add_tallies(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tally]:
@@ -154,6 +155,11 @@ class Survey:
     def _plain_numbers(self) -> dict[Hashable, int]:
         types = enumerate(zip(self.sample.columns.tolist(), self.sample.dtypes, strict=True))
         return {n: at for at, (n, t) in types if isinstance(t, np.dtype) and t.kind in "iuf"}
+
+    @cached_property
+    def integers(self) -> set[Hashable]:
+        types = self.sample.dtypes.tolist()
+        return {name for name, at in self._plain_numbers.items() if types[at].kind != "f"}
 
     def tallies(self, names: list[Hashable]) -> dict[Hashable, Tally]:
         """Count these columns exactly, in one pass."""

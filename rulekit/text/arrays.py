@@ -18,7 +18,7 @@ BLANKS = ("", "?")
 # These are missing only among numbers or dates: "None" and "NA" can be real categories.
 MISSING_WORDS = (
     *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "nil"),
-    *("\\n", "-", "--", "\u2013", "\u2014", "."),
+    *("\\n", "-", "--", "\u2013", "\u2014", ".", "0000-00-00", "0000-00-00 00:00:00"),
 )
 
 

@@ -69,7 +69,7 @@ def choose_format(text: Text, dayfirst: bool | None, name: object) -> str:
     if month_first and not _day_is_first(alike, dayfirst, name):
         day = month_first[0]
     sample = spread(alike, 30)
-    return max(_variants(day), key=lambda form: (~np.isnat(_parse(sample, form))).sum())
+    return max(variants(day), key=lambda form: (~np.isnat(_parse(sample, form))).sum())
 
 
 def _day_is_first(dates: Text, hint: bool | None, name: object) -> bool:
@@ -95,7 +95,7 @@ def parse_dates(text: Text, date_format: str) -> np.ndarray:
     stamps = np.full(len(text), np.datetime64("NaT", "us"))
     dated = matches(text, ANY_DATE)
     # Spreadsheets leave the time out at midnight, so one column can hold several variants.
-    for form in [ISO] if date_format == ISO else [date_format, *_variants(date_format), ISO]:
+    for form in [ISO] if date_format == ISO else [date_format, *variants(date_format), ISO]:
         unread = dated & np.isnat(stamps)
         if unread.any():
             stamps[unread] = _parse(text.filter(unread), form)
@@ -111,7 +111,7 @@ def parse_other_dates(text: Text, known_format: str) -> np.ndarray:
     stamps = np.full(len(text), np.datetime64("NaT", "us"))
     for shape, formats in _SHAPES.items():
         # In 24/01/15, the year could be at either end.
-        if _variants(known_format)[0] not in formats and "%y" not in formats[0]:
+        if variants(known_format)[0] not in formats and "%y" not in formats[0]:
             alike = matches(text, f"^{shape}$")
             readings = [parse_dates(text.filter(alike), form) for form in formats]
             earliest, latest = np.fmin.reduce(readings), np.fmax.reduce(readings)
@@ -119,7 +119,8 @@ def parse_other_dates(text: Text, known_format: str) -> np.ndarray:
     return stamps
 
 
-def _variants(date_format: str) -> list[str]:
+def variants(date_format: str) -> list[str]:
+    """List a format's day with each way to write a time, and to name the month."""
     day = re.sub(" %[HI].*", "", date_format).replace("%B", "%b")
     days = dict.fromkeys([day, day.replace("%b", "%B")])
     return [day + clock for day in days for clock in _CLOCKS]

@@ -52,15 +52,14 @@ class Meaning:
         return values.take(encoded.indices)
 
 
-def interpret(raw: Text, name: Hashable, style: Style, force: bool) -> tuple[Text, Meaning]:
-    """Find what a whole column means, and convert it. ``force`` rules out plain text.
+def interpret(text: Text, name: Hashable, style: Style, force: bool) -> tuple[Text, Meaning]:
+    """Find what a whole cleaned column means, and convert it. ``force`` rules out plain text.
 
     >>> interpret(pa.array(["1.200,5", "n/a"]), "fee", Style(), False)[0].to_pylist()
     [1200.5, None]
     """
-    if plain := _plain(raw, name, style):
+    if plain := _plain(text, name, style):
         return plain
-    text = cleaned(raw)
     sample = spread(text)
     if _plain(sample.filter(~says_missing(sample)), name, Style(".")):
         gaps = says_missing(text)
@@ -73,7 +72,7 @@ def interpret(raw: Text, name: Hashable, style: Style, force: bool) -> tuple[Tex
         return text, Meaning()
     encoded = _encoded(text)
     counts = np.bincount(encoded.indices.drop_null(), minlength=len(encoded.dictionary))
-    meaning = find_meaning(encoded.dictionary, counts, name, style, force=force)
+    meaning = find_meaning(encoded.dictionary, counts, name, style, force)
     if meaning.kind == "text":
         return text, meaning
     values = meaning.convert(encoded.dictionary, name)
@@ -144,7 +143,7 @@ def plainly_text(text: Text) -> bool:
 
 
 def find_meaning(
-    raw: pa.Array, counts: np.ndarray, name: Hashable, style: Style, *, force: bool = False
+    raw: pa.Array, counts: np.ndarray, name: Hashable, style: Style, force: bool = False
 ) -> Meaning:
     """Judge a column by its distinct values and their counts. ``force`` rules out plain text.
 
@@ -213,7 +212,7 @@ def _stays_text(
         few = wordy.all() and n_fit >= 3 and (share <= 0.05 or rows[~fits].sum() == 1)
     # One common word can stand for "missing", but two would no longer be told apart.
     sizes, n_rows = np.append(rows[~fits], n_gaps), rows.sum() + n_gaps
-    blurred = sizes.sum() - sizes.max() > max(0.1 * n_rows, 5) and 2 * len(words) <= n_rows
+    blurred = sizes.sum() - sizes.max() > max(0.1 * n_rows, 5)
     if (few and not blurred) or not len(strays):
         return None
     stand_out = wordy.mean() >= 0.5 or kind == "dates" or n_fit > 10 * len(strays)

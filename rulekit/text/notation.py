@@ -1,9 +1,10 @@
 """How a column writes its numbers or dates: the one place where text becomes values."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -60,6 +61,11 @@ class Notation:
         strays = self.are_strays(raw) if len(raw) else np.zeros(0, bool)
         blanks = tuple(sorted(raw.filter(~strays).to_pylist()))
         return replace(self, blanks=blanks, strays=bool(strays.any()))
+
+    def with_codes(self, codes: Iterable[Any]) -> "Notation":
+        """Count as missing the words among the codes that the user names."""
+        words = {code for code in codes if isinstance(code, str)}
+        return replace(self, blanks=tuple(sorted(words.union(self.blanks)))) if words else self
 
     def read(self, raw: Text, name: Hashable) -> np.ndarray:
         """Read any cells of the column. No cell's value depends on the cells beside it.

@@ -111,7 +111,7 @@ def test_a_file_of_standard_sql_is_right_or_does_not_run(database, command):
     database.load(TABLE)
     sql = command("tree", "-o")
     if database.dialect == "mysql":  # it would take each quoted name for a string
-        with pytest.raises(Exception, match="For MySQL or MariaDB"):
+        with pytest.raises(Exception, match="need their own dialect"):
             database.run([sql])
     else:
         assert database.run([sql])[:, 0].tolist() == TABLE["y"].tolist()

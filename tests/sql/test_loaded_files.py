@@ -11,6 +11,7 @@ from rulekit.table.date_parts import DatePart
 from rulekit.table.roles import assign_roles
 from rulekit.text.meanings import Style
 from tests.rules.naive import every_condition
+from tests.sql.databases import sqlite
 from tests.sql.naive import rules_of, rules_on
 from tests.sql.test_conditions import STAMPS
 
@@ -132,6 +133,16 @@ def test_a_file_loaded_with_every_column_as_text(database, forms, cells):
     database.check(rules_on(table), table, stored="text")
 
 
+@pytest.mark.parametrize("cells", [["5", "12", "100", "7.5"], ["5", "12", "-3"], ["0", "1.0", "1"]])
+def test_sqlite_compares_numbers_as_numbers_after_its_import(forms, cells, tmp_path):
+    table, text = forms(cells)
+    rules_on(table).save(tmp_path / "rules.json")
+    with sqlite() as database:
+        for held in (table, text):
+            database.load(held)
+            database.check(rk.load(tmp_path / "rules.json"), table)
+
+
 def test_a_folder_of_which_one_file_is_padded(database, write):
     first, second = (
         write("work,fee\nown,5\nstate,7\n", "a.csv"),
@@ -188,3 +199,6 @@ def test_every_model(database, fitted):
             assert set(expected) == {"yes", "no"}
             for dialect in database.dialects:
                 assert database.run([model.to_sql(dialect)])[:, 0].tolist() == expected
+            if database.dialect == "mysql":  # where standard SQL would compare names, not cells
+                with pytest.raises(Exception, match="error in your SQL syntax"):
+                    database.run([model.to_sql()])

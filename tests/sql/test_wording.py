@@ -21,8 +21,12 @@ def test_clean_columns_are_plain(write, dialect):
         for n in (5, 6, 7)
     ]
     table = rk.read_table(write("\n".join(["Contract,tenure,y", *rows * 30])))
-    wheres = rk.EntropyTree().fit(table, "y").rules_.to_sql(dialect)
-    assert '"Contract" = \'Monthly\' AND "tenure" >= 6' in wheres
+    rules = rk.EntropyTree().fit(table, "y").rules_
+    plain = '"Contract" = \'Monthly\' AND "tenure" >= 6'
+    assert plain in rules.to_sql(dialect, stored="typed")
+    # SQLite may hold a file's numbers as text.
+    expected = plain.replace(" >=", " + 0 >=") if dialect in (None, "sqlite") else plain
+    assert expected in rules.to_sql(dialect)
 
 
 @pytest.mark.parametrize("dialect", ["mysql", "spark", *NOT_RUN])

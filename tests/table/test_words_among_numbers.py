@@ -42,9 +42,10 @@ def test_a_number_in_another_notation_is_no_stray(cell):
         column.values(pd.Series([cell]))
 
 
-def test_common_words_beside_distinct_numbers_are_values(write):
-    cells = ["none"] * 400 + ["some"] * 400 + [f"{k / 7:.2f}" for k in range(200)]
-    table = pd.DataFrame({"experience": cells, "y": ["bad"] * 400 + ["good"] * 600})
+@pytest.mark.parametrize("n_numbers", [200, 2000])
+def test_common_words_beside_distinct_numbers_are_values(n_numbers, write):
+    cells = ["none"] * 400 + ["some"] * 400 + [f"{k / 7:.2f}" for k in range(n_numbers)]
+    table = pd.DataFrame({"experience": cells, "y": ["bad"] * 400 + ["good"] * (400 + n_numbers)})
     for rows in (table, rk.read_table(write(table.to_csv(index=False))), dd.from_pandas(table, 3)):
         rule = "IF experience = none THEN y = bad"
         assert rk.association_rules(rows, consequent="y = bad", top_k=1).texts() == [rule]
