@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from rulekit.core.errors import RulekitError, check_choice, check_number, check_whole, listed
+from rulekit.core.errors import RulekitError, check_choice, check_number, check_whole, find_name
 from rulekit.core.limits import check_limit
 from rulekit.discretize.chimerge import Merges, chimerge
 from rulekit.discretize.groups import MAX_GROUPS, Sample, equal_count_edges, group_sample, sharpen
@@ -209,18 +209,12 @@ def methods_for(method: Any, names: list[Hashable], default: Method) -> list[Met
     """
     method = method.as_method() if hasattr(method, "as_method") else method
     if isinstance(method, Mapping):
-        known = {str(name).strip().casefold(): name for name in names}
         own = {
-            name if name in names else known.get(str(name).strip().casefold(), name): (
+            find_name(name, names, "numeric column"): (
                 cuts if _names_a_method(cuts) else FixedCutsMethod(cuts)
             )
             for name, cuts in method.items()
         }
-        if unknown := [name for name in own if name not in names]:
-            raise RulekitError(
-                f"There are cuts for {listed(unknown)}, but the numeric columns in use are: "
-                f"{listed(names, 30) or 'none'}."
-            )
         return [methods_for(own.get(name), [name], default)[0] for name in names]
     if method is not None and not isinstance(method, Method):
         method = METHODS[check_choice("The discretizer", method, METHODS)]()

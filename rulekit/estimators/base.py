@@ -1,6 +1,6 @@
 """What the estimators share: taking tables as they are, and arrays as scikit-learn does."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, find_name
+from rulekit.core.files import PathLike
 from rulekit.core.frames import Labels, TableLike, Weights, as_frame, as_weights, is_table
 from rulekit.core.partitions import Partitions, check_in_memory, is_dask
+from rulekit.rules.ruleset import RuleSet
 from rulekit.table.missing import Missing
 from rulekit.trees.training import Training, split_target, split_weights, training_set, with_target
 
@@ -124,9 +126,6 @@ class TableEstimator(BaseEstimator):
                 vars(result)[_HANDED_ON] = outcome, None if is_dask(result) else result.index
         return result
 
-    def _by_partition(self, function: Any, X: Any) -> np.ndarray:
-        return np.concatenate(Partitions.of(self._table(X)).map(function).gather())
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RoleOptions:
@@ -144,7 +143,59 @@ class RoleOptions:
 
 @documented
 class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
-    """A classifier that is scored on the same kinds of ``X`` and ``y`` as it is fitted on."""
+    """A classifier that hands tables on to the model that ``fit`` made."""
+
+    classes_: np.ndarray
+    model_: Any
+
+    @property
+    def _model(self) -> Any:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray
+            The likeliest class, as it was written in ``y``; the first of ``classes_`` in a tie.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).predict(X[1:3]).tolist()
+        ['no', 'yes']
+        """
+        likeliest = self._likeliest(self._table(X))
+        return self.classes_[likeliest]
+
+    def _likeliest(self, table: Any) -> np.ndarray:
+        return self._model.predict_proba(table).argmax(axis=1)
+
+    def predict_proba(self, X: TableLike) -> np.ndarray:
+        """Give each row a probability for each class.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows, classes)
+            In the order of ``classes_``. A tree gives the class shares at each row's node.
+
+        {example}
+        >>> rk.NaiveBayes().fit(X, y).predict_proba(X[:1]).round(2).tolist()
+        [[0.86, 0.14]]
+        """
+        return self._model.predict_proba(self._table(X))
+
+    def _rows_to_explain(self, X: Any) -> Any:
+        """Take a dict or a series for the values of one row."""
+        return self._table(pd.DataFrame([X]) if isinstance(X, Mapping | pd.Series) else X)
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy of the predictions.
@@ -180,3 +231,49 @@ class TableClassifier(ClassifierMixin, RoleOptions, TableEstimator):
         right = predicted[known].to_numpy(object) == truth[known].to_numpy(object)
         weights = np.ones(len(right)) if weights is None else weights[known]
         return np.array([weights @ right, weights.sum()])
+
+
+@documented
+class RuleClassifier(TableClassifier):
+    """A classifier whose model is made of rules, so that it can leave Python."""
+
+    @property
+    def rules_(self) -> RuleSet:
+        """The rules in order, each counted on all the training rows that it matches."""
+        return self._model.rules_
+
+    def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
+        """Write the model as SQL.
+
+        Parameters
+        ----------
+        {sql}
+
+        Returns
+        -------
+        str
+            A CASE expression that gives what :meth:`predict` gives.
+
+        {example}
+        >>> print(rk.EntropyTree().fit(X, y).to_sql())
+        CASE
+          WHEN "age" >= 50 THEN 'yes'
+          ELSE 'no'
+        END
+        """
+        return self._model.to_sql(dialect, stored=stored)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, which :func:`rulekit.load` and ``rulekit apply`` read.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. The one that the model was fitted on is refused.
+
+        {example}
+        >>> rk.EntropyTree().fit(X, y).save("tree.json")
+        >>> rk.load("tree.json").n_leaves_
+        2
+        """
+        self._model.save(path)

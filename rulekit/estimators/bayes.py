@@ -5,13 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.estimators.base import TableClassifier
-from rulekit.models.bayes import Bayes, fit_bayes
+from rulekit.models.bayes import fit_bayes
 
 
 @documented
@@ -70,48 +69,6 @@ class NaiveBayes(TableClassifier):
         self.classes_ = training.target.labels
         return self
 
-    @property
-    def _model(self) -> Bayes:
-        check_is_fitted(self)
-        return self.model_
-
-    def predict(self, X: TableLike) -> np.ndarray:
-        """Predict the class of each row.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        numpy.ndarray
-            The likeliest class; the first of ``classes_`` in a tie.
-
-        {example}
-        >>> rk.NaiveBayes().fit(X, y).predict(X[1:3]).tolist()
-        ['no', 'yes']
-        """
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def predict_proba(self, X: TableLike) -> np.ndarray:
-        """Give each row a probability for each class.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        numpy.ndarray of shape (rows, classes)
-            The scores normalised to sum to one, in the order of ``classes_``.
-
-        {example}
-        >>> rk.NaiveBayes().fit(X, y).predict_proba(X[:1]).round(2).tolist()
-        [[0.86, 0.14]]
-        """
-        return self._by_partition(self._model.probabilities, X)
-
     def predict_joint_log_proba(self, X: TableLike) -> np.ndarray:
         """Score each row for each class, without normalising.
 
@@ -128,7 +85,7 @@ class NaiveBayes(TableClassifier):
         >>> rk.NaiveBayes().fit(X, y).predict_joint_log_proba(X[:1]).round(1).tolist()
         [[-2.2, -4.0]]
         """
-        return self._by_partition(self._model.log_scores, X)
+        return self._model.log_scores(self._table(X))
 
     def explain(self, row: dict[Any, Any] | pd.Series | TableLike) -> pd.DataFrame:
         """List the factors behind one prediction.
@@ -147,7 +104,7 @@ class NaiveBayes(TableClassifier):
         >>> rk.NaiveBayes().fit(X, y).explain({"age": 20, "town": "Ayr"}).index.tolist()
         ['prior', 'age < 25', 'town = Ayr', 'score', 'probability']
         """
-        table = self._table(pd.DataFrame([row]) if isinstance(row, dict | pd.Series) else row)
+        table = self._rows_to_explain(row)
         if len(table) != 1:
             raise RulekitError(f"explain() takes one row, not {len(table):,}.")
         return self._model.explain(table, self.classes_.tolist())

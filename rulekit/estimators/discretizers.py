@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,14 +21,9 @@ from rulekit.discretize.methods import (
     EqualFrequencyMethod,
     EqualWidthMethod,
     FixedCutsMethod,
+    Method,
 )
-from rulekit.estimators.base import (
-    TableEstimator,
-    as_table,
-    has_names,
-    outcome_of,
-    select,
-)
+from rulekit.estimators.base import TableEstimator, as_table, has_names, outcome_of, select
 from rulekit.table.columns import NumericColumn
 from rulekit.table.labelled import label_rows, unlabelled
 from rulekit.table.roles import assign_roles
@@ -42,14 +37,17 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     Other columns pass through. ``cuts_`` maps each column that was cut to its cuts.
     """
 
+    _method: ClassVar[type[Method]]
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._method.supervised
         tags.transformer_tags.preserves_dtype = []
         return tags
 
     def as_method(self) -> Any:
         """Return the parameters in the form that trees and the miner take."""
-        raise NotImplementedError
+        return self._method(**self.get_params())
 
     def fit(self, X: TableLike, y: Labels | None = None, sample_weight: Weights = None) -> Self:
         """Find the cuts. Only ChiMerge needs ``y``, but none cuts a column that it names.
@@ -69,7 +67,7 @@ class _Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         {'age': [50.0]}
         """
         method = self.as_method()
-        if self.__sklearn_tags__().target_tags.required:
+        if self._method.supervised:
             training = self._training(X, y, sample_weight)
             table, data = training.X, training.data
             self._classes = training.target.classes.categories
@@ -173,13 +171,7 @@ class ChiMerge(_Discretizer):
     max_intervals: int | None = None
     guard: bool = True
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-    def as_method(self) -> ChiMergeMethod:
-        return ChiMergeMethod(self.alpha, self.min_intervals, self.max_intervals, self.guard)
+    _method = ChiMergeMethod
 
     def trace(self, column: Hashable) -> Trace:
         """Show step by step how a column was cut.
@@ -229,8 +221,7 @@ class EqualWidth(_EqualIntervals):
     {'x': [25.0, 50.0, 75.0]}
     """
 
-    def as_method(self) -> EqualWidthMethod:
-        return EqualWidthMethod(self.n_intervals)
+    _method = EqualWidthMethod
 
 
 class EqualFrequency(_EqualIntervals):
@@ -252,8 +243,7 @@ class EqualFrequency(_EqualIntervals):
     {'x': [5.0]}
     """
 
-    def as_method(self) -> EqualFrequencyMethod:
-        return EqualFrequencyMethod(self.n_intervals)
+    _method = EqualFrequencyMethod
 
 
 @dataclass(eq=False, repr=False)
@@ -279,8 +269,10 @@ class FixedCuts(_Discretizer):
 
     cuts: Any = ()
 
+    _method = FixedCutsMethod
+
     def as_method(self) -> Any:
-        return self.cuts if isinstance(self.cuts, Mapping) else FixedCutsMethod(self.cuts)
+        return self.cuts if isinstance(self.cuts, Mapping) else super().as_method()
 
 
 def _numeric_columns(table: Any) -> list[NumericColumn]:

@@ -2,28 +2,22 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.docstrings import documented
-from rulekit.core.files import PathLike
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import TableClassifier
+from rulekit.estimators.base import RuleClassifier
 from rulekit.models.fitting import RuleFitter
-from rulekit.models.rule_models import DecisionList, PointsTable
+from rulekit.models.rule_models import DecisionList, PointsTable, RuleModel
 from rulekit.rules.recounting import origin_of
-from rulekit.rules.ruleset import RuleSet
-from rulekit.trees.training import class_weights, weigh_classes
-
-Model = TypeVar("Model", DecisionList, PointsTable)
 
 
 @documented
 @dataclass(eq=False, repr=False)
-class _RuleClassifier(TableClassifier, Generic[Model]):
+class _StepwiseClassifier(RuleClassifier):
     max_rules: int = 10
     max_length: int = 3
     _: KW_ONLY
@@ -44,69 +38,21 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
         self
         """
         training = self._training(X, y, sample_weight)
-        factors = class_weights(self.class_weight, training.data, training.target)
-        fitter = RuleFitter(
-            training.data,
-            weigh_classes(training.data, factors),
-            training.columns(**self.role_options()),
-            training.target,
-            self.max_rules,
-            self.max_length,
-            self.penalty,
-            origin_of(X),
-        )
-        self.model_: Model = self._fitted(fitter)
-        self.classes_ = training.target.labels
+        columns = training.columns(**self.role_options())
+        limits = self.max_rules, self.max_length, self.penalty
+        fitter = RuleFitter(training, columns, self.class_weight, *limits, origin_of(X))
+        self.model_, self.classes_ = self._fitted(fitter), training.target.labels
         return self
 
-    def _fitted(self, fitter: RuleFitter) -> Model:
+    def _fitted(self, fitter: RuleFitter) -> RuleModel:
         raise NotImplementedError
 
-    @property
-    def _model(self) -> Model:
-        check_is_fitted(self, "model_")
-        return self.model_
-
-    @property
-    def rules_(self) -> RuleSet:
-        """The rules in order, each counted on all the training rows that it matches."""
-        return self._model.rules_
-
-    def predict(self, X: TableLike) -> np.ndarray:
-        """Predict each row's class.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        array of shape (rows,)
-            The likeliest class, as it was written in ``y``.
-        """
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def predict_proba(self, X: TableLike) -> np.ndarray:
-        """Estimate the probability of each class.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        array of shape (rows, classes)
-            The columns are in the order of ``classes_``.
-        """
-        return self._model.predict_proba(self._table(X))
-
-    def explain(self, X: TableLike | Mapping[Hashable, Any]) -> pd.DataFrame:
+    def explain(self, X: TableLike | Mapping[Hashable, Any] | pd.Series) -> pd.DataFrame:
         """Give the reason for each prediction.
 
         Parameters
         ----------
-        X : table, array or dict
+        X : table, array, dict or pandas.Series
             The rows, or the values of one row.
 
         Returns
@@ -115,8 +61,7 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
             Each row's ``prediction``, a column such as ``P(yes)`` for each class, a scorecard's
             total of ``points``, and the ``reason``: the deciding rule, or those that gave points.
         """
-        one_row = isinstance(X, Mapping) and not any(map(np.ndim, X.values()))
-        return self._model.explain(self._table(pd.DataFrame([X]) if one_row else X))
+        return self._model.explain(self._rows_to_explain(X))
 
     def to_text(self) -> str:
         """Write the model for people to read.
@@ -128,37 +73,9 @@ class _RuleClassifier(TableClassifier, Generic[Model]):
         """
         return self._model.to_text()
 
-    def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
-        """Write the model as SQL.
-
-        Parameters
-        ----------
-        dialect : str, optional
-            The database, such as ``"postgres"`` or ``"mysql"``.
-        stored : {"typed", "text"}, optional
-            How the database holds numbers and dates that were read from text. Needed only where
-            one expression cannot serve both.
-
-        Returns
-        -------
-        str
-            A CASE expression that gives what :meth:`predict` gives.
-        """
-        return self._model.to_sql(dialect, stored=stored)
-
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON, which :func:`rulekit.load` and ``rulekit apply`` read.
-
-        Parameters
-        ----------
-        path : str or Path
-            The file to write. The one that the model was fitted on is refused.
-        """
-        self._model.save(path)
-
 
 @documented
-class RuleList(_RuleClassifier[DecisionList]):
+class RuleList(_StepwiseClassifier):
     """An ordered list of rules: the first that matches a row decides, and else a default.
 
     Parameters
@@ -215,7 +132,7 @@ class RuleList(_RuleClassifier[DecisionList]):
 
 
 @documented
-class Scorecard(_RuleClassifier[PointsTable]):
+class Scorecard(_StepwiseClassifier):
     """Rules with whole-number points, which add up to the odds of the second of two classes.
 
     A total of 0 is an even chance, and every 10 points double the odds.
@@ -254,7 +171,7 @@ class Scorecard(_RuleClassifier[PointsTable]):
        -69   200  base
       +133    80  debt >= 500 AND home = r
     >>> model.decision_function(X[2:4]).tolist()
-    [-69, 64]
+    [-69.0, 64.0]
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -285,7 +202,8 @@ class Scorecard(_RuleClassifier[PointsTable]):
         array of shape (rows,)
             The base points and those of every rule that matches. Above 0 predicts ``classes_[1]``.
         """
-        return self._model.decision_function(self._table(X))
+        # Whole numbers, but as floats: scikit-learn's calibration takes nothing else.
+        return self._model.decision_function(self._table(X)).astype(float)
 
     def to_sql(
         self, dialect: str | None = None, *, stored: str | None = None, points: bool = False

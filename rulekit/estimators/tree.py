@@ -8,9 +8,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from rulekit.core.docstrings import documented
-from rulekit.core.files import PathLike
 from rulekit.core.frames import Labels, TableLike, Weights
-from rulekit.estimators.base import TableClassifier
+from rulekit.estimators.base import RuleClassifier
 from rulekit.models.overfitting import diagnose_overfitting
 from rulekit.rules.recounting import origin_of
 from rulekit.rules.ruleset import RuleSet
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 @documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class EntropyTree(TableClassifier):
+class EntropyTree(RuleClassifier):
     """A decision tree on intervals and categories, whose leaves are rules.
 
     Parameters
@@ -136,72 +135,33 @@ class EntropyTree(TableClassifier):
         return self
 
     @property
-    def _tree(self) -> Tree:
+    def _model(self) -> Tree:
         check_is_fitted(self, "tree_")
         return self.tree_
 
     @property
-    def rules_(self) -> RuleSet:
-        """One rule for each leaf."""
-        return self._tree.rules_
-
-    @property
     def n_leaves_(self) -> int:
         """The number of leaves, without deleted branches."""
-        return self._tree.n_leaves_
+        return self._model.n_leaves_
 
     @property
     def depth_(self) -> int:
         """The most tests on a path."""
-        return self._tree.depth_
+        return self._model.depth_
 
     @property
     def n_unclassified_(self) -> float:
         """The training rows in branches that were deleted as clashes."""
-        return self._tree.n_unclassified_
+        return self._model.n_unclassified_
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the tree's information gain; all 0 for a single leaf."""
-        shares = self._tree.importances()
+        shares = self._model.importances()
         return np.array([shares.get(name, 0.0) for name in self._names])
 
-    def predict(self, X: TableLike) -> np.ndarray:
-        """Predict the class of each row.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        numpy.ndarray
-            The commonest class at each row's node, as it was written in ``y``.
-
-        {example}
-        >>> rk.EntropyTree().fit(X, y).predict(X[1:3]).tolist()
-        ['no', 'yes']
-        """
-        guesses = self._tree.class_counts.argmax(axis=1)
-        return self.classes_[guesses][self._tree.nodes(self._table(X))]
-
-    def predict_proba(self, X: TableLike) -> np.ndarray:
-        """Give each row a probability for each class.
-
-        Parameters
-        ----------
-        {X}
-
-        Returns
-        -------
-        numpy.ndarray of shape (rows, classes)
-            The class shares at each row's node, in the order of ``classes_``.
-
-        {example}
-        >>> rk.EntropyTree().fit(X, y).predict_proba(X[:1]).tolist()
-        [[1.0, 0.0]]
-        """
-        return self._tree.predict_proba(self._table(X))
+    def _likeliest(self, table: Any) -> np.ndarray:
+        return self.tree_.class_counts.argmax(axis=1)[self.tree_.nodes(table)]  # spares the shares
 
     def which_rule(self, X: TableLike) -> np.ndarray:
         """Find the rule behind each prediction.
@@ -219,7 +179,7 @@ class EntropyTree(TableClassifier):
         >>> rk.EntropyTree().fit(X, y).which_rule(X[1:3]).tolist()
         [0, 1]
         """
-        return self._tree.which_rule(self._table(X))
+        return self._model.which_rule(self._table(X))
 
     def node_rules(self, positive: Any = None) -> RuleSet:
         """Return a rule for every node at which a class is commoner than in the whole table.
@@ -238,7 +198,7 @@ class EntropyTree(TableClassifier):
         >>> rk.EntropyTree().fit(X, y).node_rules("yes").texts()
         ['IF age >= 50 THEN class = yes']
         """
-        return self._tree.node_rules(positive)
+        return self._model.node_rules(positive)
 
     def gains(
         self, X: TableLike, y: Labels, sample_weight: Weights = None, *, node: int = 0
@@ -264,7 +224,7 @@ class EntropyTree(TableClassifier):
         >>> rk.EntropyTree().fit(X, y).gains(X, y)["gain"].to_dict()
         {'age': 1.0, 'town': 0.0}
         """
-        tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
+        tree, (table, y, weights) = self._model, self._pair(X, y, sample_weight)
         return candidate_gains(self._fit, tree, labelled_by(table, y, tree.target, weights), node)
 
     def pruning_trace(self) -> pd.DataFrame:
@@ -301,7 +261,7 @@ class EntropyTree(TableClassifier):
         >>> len(rk.EntropyTree().fit(X, y).simplified_rules(X, y))
         2
         """
-        tree, (table, y, weights) = self._tree, self._pair(X, y, sample_weight)
+        tree, (table, y, weights) = self._model, self._pair(X, y, sample_weight)
         rows = with_target(table, y, tree.target.name)
         return simplify(tree.rules_, rows, self.confidence, weights)
 
@@ -322,7 +282,7 @@ class EntropyTree(TableClassifier):
         age < 50: no (10 of 10)
         age >= 50: yes (10 of 10)
         """
-        return self._tree.to_text(max_depth)
+        return self._model.to_text(max_depth)
 
     def plot(self, max_depth: int | None = None) -> "Figure":
         """Draw the tree as a picture.
@@ -341,7 +301,7 @@ class EntropyTree(TableClassifier):
         """
         from rulekit.report.tree_charts import tree_figure
 
-        return tree_figure(self._tree, max_depth)
+        return tree_figure(self._model, max_depth)
 
     def plot_overfitting(self, X: TableLike, y: Labels, folds: int = 5) -> "Figure":
         """Chart training against cross-validated accuracy for a tree with these parameters.
@@ -360,42 +320,6 @@ class EntropyTree(TableClassifier):
         {example}
         >>> rk.EntropyTree().plot_overfitting(X, y).savefig("depths.svg")
         """
-        from rulekit.report.tree_charts import overfitting_figure
+        from rulekit.report.charts import overfitting_figure
 
         return overfitting_figure(diagnose_overfitting(X, y, self, folds=folds))
-
-    def save(self, path: PathLike) -> None:
-        """Write the tree as JSON, which :func:`rulekit.load` reads.
-
-        Parameters
-        ----------
-        path : str or Path
-            The file to write. The one that the tree was grown on is refused.
-
-        {example}
-        >>> rk.EntropyTree().fit(X, y).save("tree.json")
-        >>> rk.load("tree.json").n_leaves_
-        2
-        """
-        self._tree.save(path)
-
-    def to_sql(self, dialect: str | None = None, *, stored: str | None = None) -> str:
-        """Write the tree as SQL.
-
-        Parameters
-        ----------
-        {sql}
-
-        Returns
-        -------
-        str
-            A CASE expression that gives each row's class.
-
-        {example}
-        >>> print(rk.EntropyTree().fit(X, y).to_sql())
-        CASE
-          WHEN "age" >= 50 THEN 'yes'
-          ELSE 'no'
-        END
-        """
-        return self._tree.to_sql(dialect, stored=stored)

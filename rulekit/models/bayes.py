@@ -9,6 +9,7 @@ import pandas as pd
 
 from rulekit.core.errors import check_number
 from rulekit.core.frames import column_of
+from rulekit.core.partitions import Partitions
 from rulekit.table.columns import CategoricalColumn, Column
 from rulekit.table.labelled import Labelled
 from rulekit.trees.gain import frequency_tables
@@ -22,16 +23,19 @@ class Bayes:
     log_prior: np.ndarray
     log_tables: list[np.ndarray]
 
-    def log_scores(self, frame: pd.DataFrame) -> np.ndarray:
+    def log_scores(self, table: Any) -> np.ndarray:
         """Return the log of the prior times every conditional probability: rows x classes."""
+        return np.concatenate(Partitions.of(table).map(self._part_scores).gather())
+
+    def _part_scores(self, frame: pd.DataFrame) -> np.ndarray:
         scores = np.tile(self.log_prior, (len(frame), 1))
         for codes, table in zip(self._codes(frame), self.log_tables, strict=True):
             scores += table.take(codes, axis=0)
         return scores
 
-    def probabilities(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict_proba(self, table: Any) -> np.ndarray:
         """Normalise the scores. A row that every class rules out gets the prior."""
-        scores = self.log_scores(frame)
+        scores = self.log_scores(table)
         scores[np.isneginf(scores).all(axis=1)] = self.log_prior
         shares = np.exp(scores - scores.max(axis=1, keepdims=True))
         return shares / shares.sum(axis=1, keepdims=True)
@@ -47,7 +51,7 @@ class Bayes:
                 f"{column.name} is unseen" if unseen else str(column.condition([int(code)]))
             )
             logs.append(table[code])
-        factors = np.vstack([np.exp([*logs, np.sum(logs, axis=0)]), self.probabilities(row)])
+        factors = np.vstack([np.exp([*logs, np.sum(logs, axis=0)]), self.predict_proba(row)])
         return pd.DataFrame(factors, [*names, "score", "probability"], classes)
 
     def _codes(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:

@@ -16,7 +16,7 @@ from rulekit.core.partitions import Partitions
 from rulekit.core.sampling import deal, sample_frame
 from rulekit.models.bayes import fit_bayes
 from rulekit.table.columns import Column
-from rulekit.table.labelled import Labelled, LabelledRows, label_rows
+from rulekit.table.labelled import Labelled, label_rows
 from rulekit.table.parsed import parsed_once
 from rulekit.table.target import Target
 from rulekit.trees.fit import fit_rows
@@ -130,6 +130,8 @@ def diagnose_overfitting(
     >>> diagnose_overfitting(X, noise, pruning=None, discretizer="local").overfits
     True
     """
+    if tree is not None and not hasattr(tree, "settings"):
+        raise RulekitError(f"tree must be an EntropyTree, not a {type(tree).__name__}.")
     options = {} if tree is None else tree.role_options()
     for name in settings:
         check_choice("A tree's setting", name, vars(DEFAULTS))
@@ -186,7 +188,6 @@ def _score_fold(
 ) -> _Fold:
     (rows,) = data.parts.gather()
     training = replace(data, parts=Partitions([rows.only(~held)]))
-    test = LabelledRows(rows.frame[held], rows.y[held], rows.weights)
     fit = fit_rows(training, columns, target, settings)
     grown, tree = fit.unpruned()[0], fit.tree()
     ends = grown.nodes(rows.frame)
@@ -196,12 +197,12 @@ def _score_fold(
         for side in (~held, held)
     ]
     right = tree.class_counts.argmax(axis=1)[tree.nodes(rows.frame)] == rows.y
-    guesses = fit_bayes(training, columns).probabilities(test.frame).argmax(axis=1)
+    guesses = fit_bayes(training, columns).predict_proba(rows.frame[held]).argmax(axis=1)
     return _Fold(
         _by_depth(grown, *reached),
         [tree.n_leaves_, right[~held].sum(), right[held].sum()],
-        (guesses == test.y).sum(),
-        (reached[0][0].argmax() == test.y).sum(),
+        int((guesses == rows.y[held]).sum()),
+        int((reached[0][0].argmax() == rows.y[held]).sum()),
     )
 
 
@@ -225,7 +226,8 @@ def _summarise(scores: list[_Fold], n_rows: int, sampled: bool) -> Diagnosis:
     table = pd.DataFrame(curve, columns=["leaves", "training_accuracy", "cv_accuracy"])
     table.insert(0, "depth", depths)
     leaves, training, held_out = (np.sum([f.as_set for f in scores], axis=0) / totals).tolist()
-    bayes, majority = (np.sum([fold[2:] for fold in scores], axis=0) / n_rows).tolist()
+    bayes = sum(fold.bayes_right for fold in scores) / n_rows
+    majority = sum(fold.majority_right for fold in scores) / n_rows
     return Diagnosis(table, held_out, training, leaves, bayes, majority, n_rows, sampled)
 
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from rulekit.core.files import PathLike
 from rulekit.core.frames import TableLike
-from rulekit.core.markup import printable
+from rulekit.core.markup import for_notebook, printable
 from rulekit.core.notices import counted
 from rulekit.export.json_files import Document, read_numbers, require, write_document
 from rulekit.export.json_rules import encode_rules
@@ -65,7 +65,7 @@ class RuleModel(ABC):
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(self.to_text())}</pre>'
+        return for_notebook(f"<pre>{escape(self.to_text())}</pre>")
 
     @cached_property
     def _antecedents(self) -> list[str]:

@@ -15,7 +15,7 @@ from rulekit.report.plans import StepSums, Terms
 from rulekit.rules.ruleset import TREE, RuleSet
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 400, 48, 382, 26
-_LINEAR_LIFT = 15  # above this, a few rules would press all others flat on a linear axis
+LINEAR_LIFT = 15  # above this, a few rules would press all others flat on a linear axis
 _ITEMS, _ITEM_LETTERS, _LINE = 22, 32, 21
 
 
@@ -115,7 +115,7 @@ def rules_svg(
     sizes, heights = rules.n_antecedent, rules.measure("mean" if rules.direction else "lift")
     shown = shown[np.argsort(sizes[shown], kind="stable")]
     low, high = heights[shown].min(), heights[shown].max()
-    if not rules.direction and high > _LINEAR_LIFT and low > 0:
+    if not rules.direction and high > LINEAR_LIFT and low > 0:
         y = _Axis(min(low, 1), high * 1.3, 270, _TOP, is_log=True)
     else:
         low = low - (high - low) * 0.05 if rules.direction else min(low, 1)

@@ -343,7 +343,7 @@ def size_text(rules: BaseRules) -> str:
     """Say what the rules were counted on. A sum of weights is no number of rows."""
     if rules.n_effective:
         return f"a total weight of {rules.n_rows:,.10g} ({rules.n_effective:,.0f} effective rows)"
-    return f"{rules.n_rows:,} rows"
+    return f"{rules.n_rows:,.12g} rows"
 
 
 AnyRules = TypeVar("AnyRules", bound=BaseRules)

@@ -88,7 +88,11 @@ class TableLookup:
         elif isinstance(column, CategoricalColumn):
             if column.ordered or isinstance(column.name, DatePart):
                 return self.in_order(test, column)
-            column = self.column(test.name, "numeric")
+            try:
+                column = self.column(test.name, "numeric")
+            except RulekitError:
+                problem = "This column holds words, which have no order. Use =, != or IN."
+                raise test.name.error(problem) from None
         if isinstance(column, CategoricalColumn):
             return self.among(test, column)
         return self.compared(test, column)

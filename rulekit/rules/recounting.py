@@ -155,7 +155,11 @@ def _used_columns(rules: BaseRules) -> list[Column]:
 
 def recount(rules: AnyRules, data: Any, weights: Any = None, repeats: bool = False) -> AnyRules:
     """Do the work of :meth:`RuleSet.evaluate`."""
-    found = totals(rules, data, weights, repeats)
+    return with_totals(rules, totals(rules, data, weights, repeats), origin_of(data))
+
+
+def with_totals(rules: AnyRules, found: Totals, origin: str | None = None) -> AnyRules:
+    """Give the rules the counts that were found in the file ``origin``."""
     rows, vocabulary = found.sums["rows"], rules.vocabulary
     outcomes, squares = found.sums.get("amounts", rows), found.sums.get("squared weights")
     if isinstance(vocabulary, Conditions):
@@ -168,7 +172,7 @@ def recount(rules: AnyRules, data: Any, weights: Any = None, repeats: bool = Fal
         n_both=outcomes[2],
         n_rows=found.n_rows,
         extras={},
-        other_inputs=(*rules.other_inputs, origin_of(data)),
+        other_inputs=(*rules.other_inputs, origin),
         has_negatives=found.has_negatives,
         n_effective=found.n_rows**2 / found.square if found.square else None,
         squares=None if squares is None else squares.T,

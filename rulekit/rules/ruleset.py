@@ -9,7 +9,7 @@ import pandas as pd
 
 from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError
-from rulekit.core.files import PathLike, suffix_of
+from rulekit.core.files import PathLike, atomic_write, suffix_of
 from rulekit.core.frames import BasketsLike, Labels, TableLike, Weights
 from rulekit.export.json_files import Document, write_document
 from rulekit.export.json_rules import decode_rules, encode_rules
@@ -30,7 +30,7 @@ from rulekit.table.vocabulary import Conditions
 
 __all__ = ["ASSOCIATION", "OWN", "SOURCES", "SUFFIXES", "TREE", "RuleSet", "read_rules"]
 
-SUFFIXES = (*WRITERS, ".json", ".pmml", ".sql", ".xml")
+SUFFIXES = (*WRITERS, ".json", ".pmml", ".sql", ".txt", ".xml")
 
 
 @documented
@@ -327,8 +327,8 @@ class RuleSet(BaseRules):
         Parameters
         ----------
         path : str or path
-            A name that ends in .csv, .xlsx, .parquet, .json, .pmml or .sql. The SQL is one CASE
-            that names the first rule that a row meets.
+            A name that ends in .csv, .xlsx, .parquet, .json, .pmml, .sql or .txt. The SQL is one
+            CASE that names the first rule that a row meets. The text has a rule on each line.
         *inputs : str or path
             Files that must not be replaced, besides those that the rules were counted on.
         measures : str, callable, or a list or dict of them, optional
@@ -345,7 +345,12 @@ class RuleSet(BaseRules):
         inputs = (self.origin, *self.other_inputs, *inputs)
         if suffix != ".sql" and (dialect or stored):
             raise RulekitError("dialect= and stored= are for a .sql file. Leave them out.")
-        if suffix == ".sql":
+        if measures and suffix not in WRITERS:
+            raise RulekitError("measures= is for a .csv, .xlsx or .parquet file. Leave it out.")
+        if suffix == ".txt":
+            with atomic_write(path, *inputs) as scratch:
+                scratch.write_text("\n".join([*self.texts(), ""]), "utf-8", "replace", "\n")
+        elif suffix == ".sql":
             from rulekit.export.sql import first_match_sql, write_sql
 
             cases = self.vocabulary, self.antecedents, self.texts(), None

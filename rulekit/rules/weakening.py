@@ -10,7 +10,7 @@ from rulekit.core.frames import as_frame, column_of, is_table
 from rulekit.core.notices import counted, notify
 from rulekit.core.ragged import firsts
 from rulekit.rules.base import BaseRules
-from rulekit.rules.recounting import Totals, recount, totals
+from rulekit.rules.recounting import Totals, totals, with_totals
 from rulekit.rules.text import side_text
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.vocabulary import Conditions
@@ -43,7 +43,8 @@ class _Means(NamedTuple):
 def find_weakened(rules: BaseRules, alpha: float, data: Any, *weighting: Any) -> pd.DataFrame:
     """Do the work of :meth:`RuleSet.recheck`."""
     alpha = check_number("alpha", alpha, 0, 1, above=True)
-    now = recount(rules, data, *weighting)
+    found = totals(rules, data, *weighting)
+    now = with_totals(rules, found)
     if not now.n_rows:
         raise RulekitError("The new data has no rows with an outcome to count the rules on.")
     absent = (now.n_consequent == 0) & (not rules.direction)
@@ -52,7 +53,6 @@ def find_weakened(rules: BaseRules, alpha: float, data: Any, *weighting: Any) ->
     testable = (now.n_antecedent > 0) & ~absent
     with np.errstate(all="ignore"):
         if rules.direction:
-            found = totals(rules, data, *weighting)
             p_values, moved_p = _test_amounts(rules, now, found, testable.sum())
         else:
             p_values, moved_p = _test_rates(rules, now, testable.sum())

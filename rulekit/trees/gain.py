@@ -110,7 +110,7 @@ def candidate_gains(fit: Fit, tree: Tree, data: Labelled, node: int) -> pd.DataF
 def _reaching(rows: LabelledRows, tree: Tree, node: int) -> LabelledRows:
     # In reading order, the nodes below one follow it without a gap.
     stop = node + subtree_sums(tree.parents, np.ones(len(tree.parents), int))[node]
-    ends = tree.ends(rows.frame)
+    ends = replace(tree, deleted=np.zeros_like(tree.deleted)).nodes(rows.frame)
     return rows.only((node <= ends) & (ends < stop))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from rulekit.core import id_lists
+from rulekit.core.frames import TableLike, as_frame
 from rulekit.core.kernels import frozen
 from rulekit.core.threads import spans, thread_map
 from rulekit.discretize.coding import code_rows
@@ -82,7 +82,9 @@ class Router:
         routes = make_routes(len(parents), parents[table[:, 3]], table[:, 0], table[:, 1:])
         return cls(list(columns.values()), routes)
 
-    def nodes(self, frame: pd.DataFrame) -> np.ndarray:
+    def ends(self, table: TableLike) -> np.ndarray:
+        """Return the last node that each row reaches."""
+        frame = as_frame(table)
         codes = code_rows(unlabelled(frame), self.columns).codes
         return moved(codes, np.zeros(len(frame), np.int32), self.routes)
 

@@ -15,6 +15,12 @@ def depths_of(parents: np.ndarray) -> np.ndarray:
     return depths
 
 
+def depth_within(parents: np.ndarray, n_nodes: int) -> int:
+    """Return the depth, of at least 1, down to which a tree has no more than so many nodes."""
+    totals = np.cumsum(np.bincount(depths_of(parents)))
+    return max(int(np.searchsorted(totals, n_nodes, side="right")) - 1, 1)
+
+
 def levels_of(parents: np.ndarray) -> list[np.ndarray]:
     """List the nodes of each depth below the root, in ascending order.
 

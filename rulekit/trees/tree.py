@@ -13,7 +13,7 @@ import pandas as pd
 from rulekit.core.docstrings import documented
 from rulekit.core.errors import RulekitError, check_whole
 from rulekit.core.files import PathLike
-from rulekit.core.frames import TableLike, as_frame
+from rulekit.core.frames import TableLike
 from rulekit.core.markup import for_notebook, printable
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged
@@ -30,7 +30,7 @@ from rulekit.table.columns import Condition, NumericColumn
 from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions
 from rulekit.trees.routes import Router
-from rulekit.trees.shape import depth_first, depths_of, is_leaf, subtree_sums
+from rulekit.trees.shape import depth_first, depth_within, depths_of, is_leaf, subtree_sums
 
 _LINES_SHOWN = 60
 
@@ -196,20 +196,6 @@ class Tree:
             has_target=True,
         )
 
-    def ends(self, data: TableLike) -> np.ndarray:
-        """Find the last node that each row reaches, even if that is a deleted branch.
-
-        Parameters
-        ----------
-        data : table
-            As for :meth:`predict`.
-
-        Returns
-        -------
-        numpy.ndarray
-        """
-        return np.concatenate(Partitions.of(data).map(_ends, self._router).gather())
-
     def nodes(self, data: TableLike) -> np.ndarray:
         """Find the node whose prediction each row gets.
 
@@ -222,8 +208,9 @@ class Tree:
         -------
         numpy.ndarray
         """
+        ends = np.concatenate(Partitions.of(data).map(self._router.ends).gather())
         above = np.maximum(self.parents, 0)
-        return np.where(self.deleted, above, np.arange(len(above)))[self.ends(data)]
+        return np.where(self.deleted, above, np.arange(len(above)))[ends]
 
     def predict(self, data: TableLike) -> np.ndarray:
         """Predict the outcome of each row.
@@ -293,18 +280,28 @@ class Tree:
         total = sum(gains.values()) or 1
         return {name: gain / total for name, gain in gains.items()}
 
-    def outcome(self, node: int) -> str:
-        """Say what a node predicts, and on how many training rows.
+    def outline(self, max_depth: int | None = None) -> dict[int, str]:
+        """List the nodes of a drawing, and what is written at the ends of its branches.
 
         Parameters
         ----------
-        node : int
-            The node's number.
+        max_depth : int, optional
+            A branch that goes deeper ends here, with its number of leaves.
 
         Returns
         -------
-        str
+        dict
+            By node, its prediction and its training rows; nothing if its children follow it.
         """
+        depths, leaf = depths_of(self.parents), is_leaf(self.parents)
+        limit = depths.max() if max_depth is None else check_whole("max_depth", max_depth, 0)
+        n_leaves, texts = subtree_sums(self.parents, leaf.astype(int)), {}
+        for node in np.flatnonzero(depths <= limit).tolist():
+            more = "" if leaf[node] else f" ... {n_leaves[node]:,} leaves"
+            texts[node] = self._outcome(node) + more if leaf[node] or depths[node] == limit else ""
+        return texts
+
+    def _outcome(self, node: int) -> str:
         counts = self.class_counts[node]
         right, size = (f"{n:,.2f}".rstrip("0").rstrip(".") for n in (counts.max(), counts.sum()))
         if self.amount:
@@ -329,33 +326,13 @@ class Tree:
         -------
         str
         """
-        depths, leaf = depths_of(self.parents), is_leaf(self.parents)
-        limit = depths.max() if max_depth is None else check_whole("max_depth", max_depth, 0)
-        n_leaves, tests = subtree_sums(self.parents, leaf.astype(int)), self.vocabulary.texts()
-        order, lines = depth_first(self.parents), []
-        for node in order[depths[order] <= limit].tolist()[min(limit, depths.max(), 1) :]:
-            line = "|   " * (depths[node] - 1) + tests[self.conditions[node]] if node else ALWAYS
-            if leaf[node] or depths[node] == limit:
-                line += f": {self.outcome(node)}"
-                line += "" if leaf[node] else f" ... {n_leaves[node]:,} leaves"
-            lines.append(printable(line))
+        depths, tests, lines = depths_of(self.parents), self.vocabulary.texts(), []
+        for node, end in self.outline(max_depth).items():
+            if node or end:  # the root has a line only if it is all there is
+                indent = "|   " * (depths[node] - 1)
+                test = indent + tests[self.conditions[node]] if node else ALWAYS
+                lines.append(printable(f"{test}: {end}" if end else test))
         return "\n".join(lines)
-
-    def depth_within(self, n_nodes: int) -> int:
-        """Find how deep a drawing of limited size can go.
-
-        Parameters
-        ----------
-        n_nodes : int
-            The most nodes to draw.
-
-        Returns
-        -------
-        int
-            A depth of at least 1.
-        """
-        totals = np.cumsum(np.bincount(depths_of(self.parents)))
-        return max(int(np.searchsorted(totals, n_nodes, side="right")) - 1, 1)
 
     def save(self, path: PathLike) -> None:
         """Write the tree as JSON, which :func:`rulekit.load` reads.
@@ -408,7 +385,7 @@ class Tree:
         return printable(f"Tree for {self.target.name}: {leaves}, depth {self.depth_}")
 
     def __repr__(self) -> str:
-        return f"{self.headline}\n{self.to_text(self.depth_within(_LINES_SHOWN))}"
+        return f"{self.headline}\n{self.to_text(depth_within(self.parents, _LINES_SHOWN))}"
 
     def _repr_html_(self) -> str:
         return for_notebook(f"<pre>{escape(repr(self))}</pre>")
@@ -421,10 +398,6 @@ class Tree:
     @cached_property
     def _router(self) -> Router:
         return Router.of(self.vocabulary.entries, self.conditions, self.parents)
-
-
-def _ends(data: Any, router: Router) -> np.ndarray:
-    return router.nodes(as_frame(data))
 
 
 def _ratio(shares: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -449,6 +422,7 @@ def read_tree(document: Document) -> Tree:
     tests = read_numbers(document, "tests", (n_nodes,), range(-1, len(vocabulary)))
     require(n_nodes and (parents < np.arange(n_nodes)).all(), "a node comes before its parent")
     require(tests[0] < 0 and (np.minimum(parents, tests)[1:] >= 0).all(), "it has no single root")
+    require((depth_first(parents) == np.arange(n_nodes)).all(), "its nodes are out of order")
     counts = read_numbers(document, "class_counts", (n_nodes, len(target.conditions)))
     deleted = np.zeros(n_nodes, bool)
     deleted[read_numbers(document, "deleted", within=range(n_nodes))] = True

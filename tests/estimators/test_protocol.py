@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -63,3 +64,22 @@ def test_columns_are_found_by_name_and_the_caller_s_data_is_unchanged(model):
     pd.testing.assert_frame_equal(X, before)
     with pytest.raises(rk.RulekitError, match="no column 'colour'"):
         model.predict(X.drop(columns="colour"))
+
+
+def test_a_scorecard_can_be_calibrated():
+    X = pd.DataFrame({"age": np.arange(400) % 80})
+    model = CalibratedClassifierCV(rk.Scorecard(), cv=2).fit(X, X["age"] >= 50)
+    assert model.predict(pd.DataFrame({"age": [20, 70]})).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("kind", [rk.NaiveBayes, rk.RuleList, rk.Scorecard])
+def test_one_row_is_explained_alike_as_a_frame_a_series_and_a_dict(kind):
+    X = pd.DataFrame({"age": np.arange(400) % 80, "town": ["Ayr", "Bath"] * 200})
+    model = kind().fit(X, X["age"] >= 50)
+    for row in (X.iloc[0], X.iloc[0].to_dict()):
+        pd.testing.assert_frame_equal(model.explain(row), model.explain(X[:1]))
+
+
+def test_only_a_tree_is_diagnosed_for_overfitting():
+    with pytest.raises(rk.RulekitError, match="must be an EntropyTree"):
+        rk.diagnose_overfitting(pd.DataFrame({"x": [1, 2]}), ["a", "b"], rk.RuleList())

@@ -281,3 +281,19 @@ def test_each_leaf_of_a_scikit_learn_tree_keeps_its_rows(kind):
         assert np.allclose(rules.apply(rows)["prediction"].astype(float), model.predict(rows))
     with pytest.raises(rk.RulekitError, match="fitted"):
         rk.RuleSet.from_sklearn(kind(), X, y)
+
+
+def test_rules_written_as_text_read_back(tmp_path):
+    table = pd.DataFrame({"shop": ["Caf\u00e9, Ayr", "Bath"], "y": ["yes", "no"]})
+    rules = rk.parse_rules(['shop = "Caf\u00e9, Ayr"', "shop != Bath"], table, "y", "yes")
+    rules.write(tmp_path / "rules.txt")
+    again = rk.parse_rules((tmp_path / "rules.txt").read_text("utf-8"), table)
+    assert again.to_frame().equals(rules.to_frame())
+    with pytest.raises(rk.RulekitError, match="measures= is for"):
+        rules.write(tmp_path / "rules.json", measures="conviction")
+
+
+def test_words_are_not_compared_by_size():
+    table = pd.DataFrame({"plan": ["basic", "plus"], "y": ["yes", "no"]})
+    with pytest.raises(rk.RulekitError, match="holds words, which have no order"):
+        rk.parse_rules("plan > basic", table, "y")
