@@ -9,7 +9,13 @@ from common import DATA, tables
 
 import rulekit as rk
 
-SCRIPTS = ["tree_against_association", "measure_agreement", "discretizers", "pruning"]
+SCRIPTS = [
+    "tree_against_association",
+    "measure_agreement",
+    "discretizers",
+    "pruning",
+    "model_errors",
+]
 TERMS = {
     "churn": {"benefit": 200, "cost": 60, "unit": "customers"},
     "credit": {"budget": 0.2, "unit": "applications"},
