@@ -1,7 +1,7 @@
 """What does the way of cutting numbers change?
 
-Each method cuts half of the rows. The tree's accuracy, and the extra cases of the best shortlisted
-rule, are measured on the other half.
+Each method cuts half of the rows. The tree's accuracy, and the extra cases that the shortlist
+finds, are measured on the other half.
 """
 
 import pandas as pd
@@ -22,15 +22,15 @@ def compare(table: pd.DataFrame, target: str) -> pd.DataFrame:
     for name, method in methods.items():
         analysis = rk.analyze(seen, target, discretizer=method)
         tree = rk.EntropyTree(discretizer=method).fit(seen.drop(columns=target), seen[target])
-        best = analysis.shortlist[:1].evaluate(unseen).to_frame()
+        steps = analysis.shortlist.together(unseen)
         rows.append(
             {
                 "method": name,
                 "intervals": analysis.columns.query("role == 'numeric'")["n_values"].sum(),
                 "leaves": tree.n_leaves_,
                 "accuracy": tree.score(unseen.drop(columns=target), unseen[target]),
-                "best rule": "".join(best["antecedent"]),
-                "its extra cases": best["extra_cases"].sum(),
+                "shortlisted rules": len(steps),
+                "their extra cases": steps["added_extra_cases"].sum(),
             }
         )
     return pd.DataFrame(rows)
