@@ -8,14 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rulekit.baskets.items import (
-    encode_lists,
-    encode_values,
-    relabel,
-    split_cell,
-    tidy_labels,
-)
+from rulekit.baskets.items import encode_lists, encode_values, relabel, split_cells, tidy_labels
 from rulekit.baskets.layouts import BasketLayout, find_layout
 from rulekit.baskets.long_tables import gather_lines, notify_lines, number_keys
 from rulekit.baskets.one_hot import (
@@ -265,9 +260,8 @@ def from_cells(
 ) -> Baskets:
     """Make a basket of each list of ``codes`` into ``labels``, which is rewritten in place."""
     if padding is not None:
-        labels = [
-            None if str(x).removesuffix(".0") == padding.removesuffix(".0") else x for x in labels
-        ]
+        word = padding.removesuffix(".0")
+        labels = [None if str(label).removesuffix(".0") == word else label for label in labels]
     return Baskets(*relabel(codes, tidy_labels(labels, options.no_items)))
 
 
@@ -283,7 +277,7 @@ def wide_baskets(frame: pd.DataFrame, layout: BasketLayout, options: BasketOptio
         baskets = from_cells(pivot_rows(held), held.columns.get_level_values(-1).tolist(), options)
     elif layout.kind == "lists":
         cells = held.iloc[:, int(held.notna().any().argmax())]
-        baskets = from_cells(*encode_lists(_split_cells(cells)), options)
+        baskets = from_cells(*encode_lists(split_cells(cells)), options)
     else:
         codes, labels = encode_values(held.to_numpy(object).ravel())
         # pandas makes floats of whole numbers that have gaps beside them.
@@ -291,21 +285,6 @@ def wide_baskets(frame: pd.DataFrame, layout: BasketLayout, options: BasketOptio
         lists = Ragged.from_lengths(np.full(len(held), held.shape[1]), codes)
         baskets = from_cells(lists, labels, options, layout.padding)
     return replace(baskets, keys=keys)
-
-
-def _split_cells(cells: pd.Series) -> list[Any]:
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    sep = max("|;\t,", key=lambda mark: sum(mark in text for text in texts))
-    sep = sep if any(sep in text for text in texts) else " "
-    split = {text: split_cell(text, sep) for text in set(texts)}
-    return [
-        split[cell]
-        if isinstance(cell, str)
-        else cell
-        if pd.api.types.is_list_like(cell)
-        else [cell]
-        for cell in cells
-    ]
 
 
 def _from_frame(frame: pd.DataFrame, options: BasketOptions) -> Baskets:
@@ -346,29 +325,21 @@ def _from_collection(data: Any, options: BasketOptions) -> Baskets:
     if hasattr(data, "to_arrow"):
         data = data.to_arrow()
     if isinstance(data, pa.Array | pa.ChunkedArray) and hasattr(data.type, "value_field"):
-        import pyarrow.compute as pc
-
         codes, labels = encode_values(pc.list_flatten(data))
         lengths = pc.list_value_length(data).fill_null(0).to_numpy()
         return from_cells(Ragged.from_lengths(lengths, codes), labels, options)
-    lists = _as_lists(data)
+    if isinstance(data, str | bytes | os.PathLike) or not isinstance(data, Iterable):
+        raise RulekitError(
+            f"Expected baskets, such as a list of lists, not a {type(data).__name__}. "
+            "To read a file, use read_baskets()."
+        )
+    lists = list(data.values() if isinstance(data, Mapping) else data)
     if lists and isinstance(lists[0], list | tuple) and set(map(type, lists[0])) == {bool}:
         raise RulekitError(
             "These lists hold True and False, not items. For one-hot rows, give a DataFrame or "
             "a NumPy array."
         )
     return from_cells(*encode_lists(lists), options)
-
-
-def _as_lists(data: Any) -> list[Any]:
-    if isinstance(data, str | bytes | os.PathLike) or not isinstance(data, Iterable):
-        raise RulekitError(
-            f"Expected baskets, such as a list of lists, not a {type(data).__name__}. "
-            "To read a file, use read_baskets()."
-        )
-    if isinstance(data, list):
-        return data
-    return list(data.values() if isinstance(data, Mapping) else data)
 
 
 def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
@@ -380,12 +351,10 @@ def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
     lines = table[names] if isinstance(table, pd.DataFrame) else table.select(names).to_pandas()
     if lists_items(lines, options):
         if options.amount_names:
-            raise RulekitError(
-                "A line's value must be that of one item, but its cell lists several."
-            )
+            raise RulekitError("A line's value is that of one item, but its cell lists several.")
         notify(f"Split the cells of {options.item!r} into items; layout='long' keeps them whole.")
         lines = lines.copy(deep=False)
-        lines[options.item] = pd.Series(_split_cells(lines[options.item]), lines.index, object)
+        lines[options.item] = pd.Series(split_cells(lines[options.item]), lines.index, object)
         lines = lines.explode(options.item)
     fields, told = gather_lines(lines, options, weights)
     notify_lines(told)
@@ -394,7 +363,7 @@ def _from_long(table: Any, options: BasketOptions, weights: Any) -> Baskets:
 
 def lists_items(lines: pd.DataFrame, options: BasketOptions) -> bool:
     """Tell whether the cells in a long table's column of items each list several."""
-    if options.layout is not None:
+    if options.layout is not None or lines[options.item].dtype.kind in "iuf":
         return options.layout == "lists"
     rows = frame_sample(lines[[options.item, *options.key_names]])[1:]
     return is_packed([row[0] for row in rows], [str(row[1:]) for row in rows])

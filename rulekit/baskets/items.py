@@ -32,8 +32,13 @@ PLACEHOLDERS = frozenset(
     + [spell(word) for word in ("none", "null") for spell in (str.lower, str.title, str.upper)]
 )
 
-_BRACKETED = re.compile(r"(?s)(?:frozenset|set|list|c)?(?:\(\{(.*)\}\)|\((.*)\)|\[(.*)\]|\{(.*)\})")
-_TOKEN = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,;|]+)""")
+_BRACKETED = re.compile(
+    r"(?s)(?:frozenset|set|list|c)?(?:\(\{(.*)\}\)|\((.*)\)|\[(.*)\]|\{(.*)\})"
+    r"|<\w+Array>\s+\[(.*)\]\s+Length:.*"  # as pandas prints what unique() gives
+)
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
+# An item, without NumPy's np.str_() around it or a dictionary's quantity after it.
+_TOKEN = re.compile(rf"\s*(?:np\.\w+\((.*?)\)(?=,|$)|({_QUOTED})(?::\s*[\d.]+)?|([^,;|]+))")
 _ENTRIES_A_CHUNK = 2**13  # so that each object is fetched from memory only once
 _SIZED = {list, tuple, set, frozenset}
 
@@ -122,10 +127,8 @@ def encode_values(values: Any) -> tuple[np.ndarray, list[Any]]:
     (array([ 0, -1,  0], dtype=int32), ['tea'])
     """
     if isinstance(values, pa.Array | pa.ChunkedArray):
-        if pa.types.is_dictionary(values.type):
-            values = values.to_pandas()
-        else:
-            values = pd.arrays.ArrowExtensionArray(values)
+        is_coded = pa.types.is_dictionary(values.type)
+        values = values.to_pandas() if is_coded else pd.arrays.ArrowExtensionArray(values)
     try:
         codes, distinct = pd.factorize(values)
     except (TypeError, pa.ArrowNotImplementedError) as error:
@@ -146,10 +149,19 @@ def split_cell(cell: str, sep: str | None = None) -> list[str]:
     if bracketed := _BRACKETED.fullmatch(cell := cell.strip()):
         cell = bracketed[bracketed.lastindex or 0]
     elif not re.search(r"""(^|[,;|] *)["']""", cell):
-        sep = sep or next((mark for mark in "|;\t" if mark in cell), ",")
+        sep = sep or next((mark for mark in "|;\t\n" if mark in cell), ",")
         return list(filter(None, map(str.strip, cell.split(sep))))
-    items = (token.strip() for token in _TOKEN.findall(cell))
+    items = ("".join(forms).strip() for forms in _TOKEN.findall(cell))
     return [_unquoted(item) for item in items if item]
+
+
+def split_cells(cells: pd.Series) -> list[Any]:
+    """Return the items of each cell in a column of lists, or of texts with one separator."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    spread = {mark: sum(mark in text for text in texts) for mark in "|;\t\n,"}
+    sep = max(spread, key=spread.__getitem__) if any(spread.values()) else " "
+    split = {text: split_cell(text, sep) for text in set(texts)}
+    return [c if pd.api.types.is_list_like(c) else split.get(c, [c]) for c in cells]
 
 
 def _unquoted(token: str) -> str:

@@ -70,7 +70,8 @@ class BasketLayout:
             f"This looks like a table{start}, not like baskets. If it has a line for each item, "
             f"name two columns with basket= and item= ({self.long_options or '--basket, --item'}). "
             "If each row is a basket, say layout='rows' (--layout rows); or 'id-rows' if the first "
-            "cell is no item, 'lists' if one cell lists the items, 'one-hot' if each has a column."
+            "cell is no item, 'lists' if one cell lists the items, 'one-hot' if each has a column. "
+            "columns= (--basket-column) sets aside other columns that hold no items."
         )
 
     @property
@@ -198,6 +199,7 @@ class _Grid:
         names = [self.names[at] for at in held if values[at]]
         if len(set(names)) < max(2, len(others)) or not all(names):
             return None
+        absent = {at: sum(not cell.strip("0.,") for cell in self.columns[at]) for at in held}
         cells = Counter(c.lower().removesuffix(".0") for at in held for c in self.columns[at])
         marks, blanks = set(cells) - {""}, cells[""]
         zeros = sum(cells[mark] for mark in marks if not mark.strip("0.,"))
@@ -211,19 +213,20 @@ class _Grid:
             if (any(map(is_number, names)) or is_series(names)) and are_sets(rows):
                 return None  # one basket a row, of numbered items
             # Each item is absent from some baskets; among dummies, a measurement never is.
-            absent = [sum(not cell.strip("0.,") for cell in self.columns[at]) for at in held]
-            plain = 2 * max(zeros, blanks) >= cells.total() and 5 * min(absent) > len(self.body)
-            plain = plain and len(held) > 2 and len(self.body) > 2
+            plain = 2 * max(zeros, blanks) >= cells.total() and min(len(held), len(rows)) > 2
+            plain = plain and 5 * min(absent.values()) > len(rows)
+            plain = plain and any(sum(bool(c.strip("0.,")) for c in row) > 1 for row in rows)
         plain = plain and all(self.is_key(at) or TOTAL.fullmatch(self.names[at]) for at in others)
-        return self.layout("one-hot", True, others, unmistakable=plain)
+        if len(self.body) >= MANY_ROWS:  # a number in every row, such as a week, is no item
+            others += [at for at in held if absent[at] <= 1 and len(values[at]) > 2]
+        return self.layout("one-hot", True, sorted(others), unmistakable=plain)
 
     def _is_margin(self, at: int, values: set[str]) -> bool:
         """Tell whether a column of a one-hot table names the rows or adds them up."""
         name = self.names[at]
-        if at == len(self.columns) - 1 and TOTAL.fullmatch(name):
-            return True
-        is_id = bool(names_baskets(name)) and not answer_pair(values) and all(self.columns[at])
-        return is_id or self.is_key(at)
+        is_total = at == len(self.columns) - 1 and TOTAL.fullmatch(name)
+        is_id = names_baskets(name) and not answer_pair(values) and all(self.columns[at])
+        return bool(is_total or is_id or self.is_key(at))
 
     def as_rows(self, given: str | None) -> BasketLayout:
         n_labels = int(given == "id-rows")

@@ -1,7 +1,7 @@
 """Gathering the lines of a long table, which has one for each item of each basket."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,22 +33,23 @@ def gather_lines(
     numbers, keys = number_keys(lines[options.key_names])
     bought = _are_purchases(lines, codes, labels, options, told)
     named = numbers >= 0
-    told[f"Left out {{}} with no value in {listed(options.key_names)}."] = int((~named).sum())
+    _tell(told, f"Left out {{}} with no value in {listed(options.key_names)}.", ~named)
     if options.keep_empty:
         codes[~bought] = -1
-    if not (kept := named if options.keep_empty else named & bought).all():
+    if not (named.all() and bought.all()):
+        kept = named if options.keep_empty else named & bought
         numbers, old_numbers = pd.factorize(numbers[kept])
-        lines, codes, keys = lines[kept], codes[kept], keys[old_numbers]
-
-    # Only now are the labels tidied: an item that was only ever returned is no item.
-    present = np.bincount(codes + 1, minlength=len(labels) + 1)[1:] > 0
-    labels = [
-        label if is_present else None for label, is_present in zip(labels, present, strict=True)
-    ]
+        codes, keys = codes[kept], keys[old_numbers]
+        needed = {*options.amount_names, *options.column_names}
+        needed |= {name for name in (options.hierarchy, weights) if isinstance(name, Hashable)}
+        lines = lines.loc[kept, lines.columns.isin(needed)]
+        # An item that was only ever returned is no item.
+        counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
+        labels = [label if count else None for label, count in zip(labels, counts, strict=True)]
     labels = tidy_labels(labels, options.no_items)
     items = sort_labels(labels)
     ids = ids_of([*labels, None], items)[codes]
-    told[f"Found no item in {options.item!r} on {{}}; the baskets count."] = int((ids < 0).sum())
+    _tell(told, f"Found no item in {options.item!r} on {{}}; the baskets count.", ids < 0)
 
     fields: dict[str, Any] = {"items": items, "keys": keys, "hierarchy": options.categories}
     if options.hierarchy is not None and options.categories is None:
@@ -63,6 +64,10 @@ def gather_lines(
     values = _line_values(lines, options, told)
     fields["rows"], fields["values"] = group_lines(numbers, len(keys), ids, len(items), values)
     return fields, +told
+
+
+def _tell(told: LineNotices, notice: str, lines: np.ndarray) -> None:
+    told[notice] = int(np.count_nonzero(lines))
 
 
 def notify_lines(told: LineNotices) -> None:
@@ -120,17 +125,13 @@ def _are_purchases(
     for code, label in enumerate(labels):
         if (label.strip() if isinstance(label, str) else label) in no_items:
             bought[holding := codes == code] = False
-            told[
-                f"Left out {{}} of {label!r}, which stands for no item; "
-                "placeholders=[] (--placeholder '') keeps it."
-            ] = int(holding.sum())
+            notice = f"Left out {{}} of {label!r}, which stands for no item; "
+            _tell(told, notice + "placeholders=[] (--placeholder '') keeps it.", holding)
     if options.quantity is not False:
         returned = are_positive(lines[options.quantity]) == 0
         bought &= ~returned
-        told[
-            f"Left out {{}} with {options.quantity!r} of 0 or less, such as returns; "
-            "quantity=False (--keep-returns) keeps them."
-        ] = int(returned.sum())
+        notice = f"Left out {{}} with {options.quantity!r} of 0 or less, such as returns; "
+        _tell(told, notice + "quantity=False (--keep-returns) keeps them.", returned)
     return bought
 
 
@@ -141,12 +142,11 @@ def _line_values(
         return None
     values = np.prod([to_numbers(lines[name], None) for name in names], axis=0)
     unknown = ~np.isfinite(values)
-    told[f"Counted {{}} with no number in {listed(names)} as worth 0."] = int(unknown.sum())
+    _tell(told, f"Counted {{}} with no number in {listed(names)} as worth 0.", unknown)
     if options.quantity is False:
-        told[
-            f"Kept {{}} with {names[0]!r} below 0 as purchases at a loss; "
-            f"if they are returns, quantity={names[0]!r} (--quantity) leaves them out."
-        ] = int((values < 0).sum())
+        notice = f"Kept {{}} with {names[0]!r} below 0 as purchases at a loss; "
+        remedy = f"if they are returns, quantity={names[0]!r} (--quantity) leaves them out."
+        _tell(told, notice + remedy, values < 0)
     return np.where(unknown, 0.0, values)
 
 
@@ -176,9 +176,8 @@ def _basket_columns(lines: pd.DataFrame, numbers: np.ndarray, told: LineNotices)
                 f"The column {name!r} differs from line to line of a basket, so it does not "
                 "describe the whole basket. Leave it out of columns= (--basket-column)."
             )
-        told[f"In {name!r}, took the basket's first value in place of another on {{}}."] = int(
-            differs.sum()
-        )
+        notice = f"In {name!r}, took the basket's first value in place of another on {{}}."
+        _tell(told, notice, differs)
     return lines.iloc[starts].reset_index(drop=True)
 
 

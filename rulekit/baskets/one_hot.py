@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.id_lists import transposed, true_cells
@@ -38,12 +39,8 @@ def _is_binary_column(cells: Any) -> bool:
     if isinstance(cells, pd.arrays.SparseArray):
         gaps = [cells.fill_value] if cells.sp_index.ngaps and not _gaps_are_absent(cells) else []
         cells = pd.array([*np.unique(cells.sp_values), *gaps], object)
-    if (
-        cells.dtype.kind not in "biuf"
-        and pd.api.types.infer_dtype(np.asarray(cells[:100])) not in _NUMBERS
-    ):
-        return False
-    return not cells.isna().any() and is_binary(np.asarray(cells))
+    is_numeric = cells.dtype.kind in "biuf" or infer_dtype(np.asarray(cells[:100])) in _NUMBERS
+    return is_numeric and not cells.isna().any() and is_binary(np.asarray(cells))
 
 
 def _gaps_are_absent(cells: pd.arrays.SparseArray) -> bool:

@@ -58,19 +58,25 @@ def below_titles(rows: Cells) -> int:
     gaps = [at for before, at in pairwise(filled) if at > before + 1]
     top = max((at for at in gaps if at <= _MOST_TITLES), default=0)
     above = {cell for row in rows[:top] for cell in row if cell}
-    # Rows with IDs share nothing either, but then the ID goes on after the gap.
-    goes_on = top and all(has_digit(rows[at][0]) for at in (top, filled[filled.index(top) - 1]))
     is_rare = 2 * len(gaps) <= len(filled) - 2
-    if goes_on or not is_rare or not all(map(above.isdisjoint, rows[top:])):
+    if not (top and is_rare and all(map(above.isdisjoint, rows[top:]))) or _goes_on(rows, top):
         top = 0
     wide = (at for at in filled if top <= at <= _MOST_TITLES and _is_wide(rows[at]))
     return next(wide, next((at for at in filled if at >= top), 0))
 
 
+def _goes_on(rows: Cells, top: int) -> bool:
+    """Tell whether rows with IDs, or the numbers under a header, go on after a gap."""
+    before, after = next(filter(any, reversed(rows[:top]))), rows[top]
+    heads = len(before) == len(after) > 2 and all(before[1:]) and not any(map(is_number, before))
+    has_ids = has_digit(before[0]) and has_digit(after[0])
+    return bool(has_ids or (heads and any(map(is_number, after))))
+
+
 def _is_wide(row: list[str]) -> bool:
     """Tell a row of the grid from a title, which pandas may repeat above each column."""
-    is_repeated = len(row) > 2 and not row[0] and len(set(row[1:])) == 1
-    return any(row[1:]) and not is_repeated
+    is_title = len(row) > 2 and not row[0] and len(set(row) - {""}) == 1
+    return any(row[1:]) and not is_title
 
 
 def is_packed(cells: list[str], keys: Sequence[str] = ()) -> bool:
@@ -81,7 +87,7 @@ def is_packed(cells: list[str], keys: Sequence[str] = ()) -> bool:
     >>> is_packed(["tea,jam", "jam"]), is_packed(["milk, whole", "milk, skimmed", "tea"])
     (True, False)
     """
-    if not re.search(r"[,;|\t\[({]", "".join(cells)):
+    if not re.search(r"[,;|\t\n\[({]", "".join(cells)):
         return False
     cells = list(filter(None, cells))
     if sum(map(is_bracketed, cells)) > 0.8 * len(cells):

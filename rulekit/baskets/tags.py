@@ -57,12 +57,8 @@ class Tags:
         if not self:
             return baskets
         rows, ids = baskets.rows, {item: i for i, item in enumerate(baskets.items)}
-        above = Ragged.from_lists(
-            [
-                [ids.setdefault(name, len(ids)) for name in self.above(item)]
-                for item in baskets.items
-            ]
-        ).take(rows.ids)
+        lines = [[ids.setdefault(n, len(ids)) for n in self.above(item)] for item in baskets.items]
+        above = Ragged.from_lists(lines).take(rows.ids)
         entries = [rows.owners << 32 | rows.ids, rows.owners[above.owners] << 32 | above.ids]
         for name in self.columns:
             codes, texts = column_tags(baskets, name)

@@ -5,6 +5,7 @@ import typer
 from rulekit.cli import apply, bins, recommend, report, rules, tree
 from rulekit.cli.console import guarded_process
 from rulekit.cli.options import Subcommand
+from rulekit.cli.reading import FOR_ANALYSIS, FOR_BASKETS, reads_file
 
 app = typer.Typer(
     help="Find the few rules in a table or a basket file that are worth acting on.",
@@ -13,7 +14,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (report.report, rules.rules, tree.tree, bins.bins, apply.apply, recommend.recommend):
+for command in (
+    reads_file(report.report),
+    reads_file(rules.rules, without=FOR_ANALYSIS),
+    reads_file(tree.tree, without=FOR_BASKETS),
+    reads_file(bins.bins, without=FOR_BASKETS),
+    reads_file(apply.apply, without=FOR_ANALYSIS),
+    reads_file(recommend.recommend, without=FOR_ANALYSIS),
+):
     app.command(cls=Subcommand)(command)
 
 

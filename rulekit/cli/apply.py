@@ -1,20 +1,18 @@
 """``rulekit apply``."""
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rulekit.cli.console import running, say
+from rulekit.cli.console import give_rows, running, say, show_rows
 from rulekit.cli.options import Output, number_or_word
-from rulekit.cli.reading import Source, reads_file
+from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
 
-_MOST_SHOWN = 30
 _WEAKENED = "Weakened: the lift fell by more than chance explains (5% over all the rules)"
 # The headings of a recount's two tables, for classes and for amounts.
 _ALONE = {
@@ -43,7 +41,6 @@ _TOGETHER = {
 }
 
 
-@reads_file
 def apply(
     rules: Annotated[
         Path,
@@ -72,7 +69,7 @@ def apply(
     ] = None,
 ) -> None:
     """Mark each row of FILE with the rules that match it and a prediction."""
-    from rulekit.export.spreadsheets import WRITERS, write_csv, write_table
+    from rulekit.export.spreadsheets import WRITERS, write_table
     from rulekit.models.loading import load
     from rulekit.rules.marking import mark_rows
     from rulekit.rules.own import read_own, read_text
@@ -105,10 +102,8 @@ def apply(
             write_table(table, output, rules, *source.paths)
     if recount:
         _show_recount(table)
-    elif not output and sys.stdout.isatty():
-        _show(table)
     elif not output:
-        write_csv(table, sys.stdout.buffer)
+        give_rows(table)
     if output:
         say(f"Wrote {len(table):,} rows to {output}.")
 
@@ -167,7 +162,7 @@ def _show_recount(table: Any) -> None:
     from rulekit.rules.weakening import WEAKENED
 
     def show(rows: Any, headings: dict[str, str]) -> None:
-        _show(rows[[name for name in headings if name in rows]].rename(columns=headings).round(3))
+        show_rows(rows.filter(headings).rename(columns=headings).round(3))
 
     summary, alone = f"Recounted {counted(len(table), 'rule')}", table
     if "status" in table and len(table):
@@ -180,12 +175,3 @@ def _show_recount(table: Any) -> None:
         show(alone, _ALONE)
         print("\nTogether, in their order: what each adds to those above it with the same THEN.\n")
         show(table, _TOGETHER)
-
-
-def _show(table: Any) -> None:
-    from rulekit.report.terminal import print_table
-
-    shown = table.iloc[:_MOST_SHOWN]
-    print_table(shown.astype(object).where(shown.notna(), ""))
-    if len(shown) < len(table):
-        print(f"\nThe first {len(shown)} of {len(table):,}. -o FILE.csv writes them all.")

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulekit.cli.console import running, say
-from rulekit.cli.options import Categorical, Ignore, Numeric, Output, Target, TargetBins
-from rulekit.cli.reading import Source, reads_file
-from rulekit.cli.tree import prepared, read_table
+from rulekit.cli.options import Categorical, Ignore, Numeric, Output, Target, TargetBins, passed_on
+from rulekit.cli.reading import Source
+from rulekit.cli.tree import prepared
 from rulekit.core.errors import RulekitError, check_choice, find_name
 from rulekit.core.files import check_output
 
 
-@reads_file
 def bins(
     source: Source,
     target: Target = None,
@@ -46,19 +45,13 @@ def bins(
     from rulekit.table.columns import NumericColumn
     from rulekit.table.labelled import label_rows
 
+    given = dict(locals())
     with running():
         if output:
             check_output(output, *source.paths)
-        merging = {
-            "alpha": alpha,
-            "min_intervals": min_intervals,
-            "max_intervals": max_intervals,
-            "guard": guard,
-        }
-        chosen = _method(method, target is not None, intervals, merging, trace)
-        table = read_table(source)
-        roles = {"ignore": ignore, "numeric": numeric, "categorical": categorical}
-        outcome, found = prepared(table, target, target_bins, source, **roles)
+        chosen = _method(method, target is not None, intervals, given, trace)
+        table = source.read()
+        outcome, found = prepared(table, source, given)
         if outcome and outcome.direction:
             raise RulekitError(
                 f"Intervals are counted by class, but {outcome.name!r} is an amount. Cut it into "
@@ -87,11 +80,11 @@ def bins(
 
 
 def _method(
-    name: str | None, has_target: bool, intervals: int | None, merging: dict[str, Any], trace: bool
+    name: str | None, has_target: bool, intervals: int | None, options: dict[str, Any], trace: bool
 ) -> Any:
     from rulekit.discretize.methods import METHODS
 
-    given = {option: value for option, value in merging.items() if value is not None}
+    given = passed_on(options, METHODS["chimerge"])
     merges = intervals is None and (has_target or given or trace)
     name = check_choice("--method", name or ("chimerge" if merges else "equal_frequency"), METHODS)
     if name != "chimerge":

@@ -17,6 +17,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.markup import printable
 from rulekit.core.notices import collect_notices, watch_progress
 
+_MOST_SHOWN = 30
 _COMPILING = (
     "Compiling rulekit's kernels for this machine. This happens once; later runs are quick."
 )
@@ -72,6 +73,26 @@ def running() -> Iterator[list[str]]:
         raise typer.Exit(2) from None
     for notice in notices:
         say(f"Note: {notice}")
+
+
+def show_rows(table: Any) -> None:
+    """Print the first rows of a table for a person."""
+    from rulekit.report.terminal import print_table
+
+    shown = table.iloc[:_MOST_SHOWN]
+    print_table(shown.astype(object).where(shown.notna(), ""))
+    if len(shown) < len(table):
+        print(f"\nThe first {len(shown)} of {len(table):,}. -o FILE.csv writes them all.")
+
+
+def give_rows(table: Any) -> None:
+    """Show a table on a terminal, and write all of it as CSV to a pipe."""
+    from rulekit.export.spreadsheets import write_csv
+
+    if sys.stdout.isatty():
+        show_rows(table)
+    else:
+        write_csv(table, sys.stdout.buffer)
 
 
 def say(message: str) -> None:

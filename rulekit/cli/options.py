@@ -1,5 +1,7 @@
 """The options that several subcommands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +30,12 @@ Numeric = Annotated[list[str] | None, Option(help="Read this column as numbers. 
 Categorical = Annotated[
     list[str] | None, Option(help="Read this column as categories. Repeatable.")
 ]
+
+
+def passed_on(options: dict[str, Any], function: Callable[..., Any]) -> dict[str, Any]:
+    """Pick the options that were given, and that are arguments of ``function`` by the same name."""
+    names = inspect.signature(function).parameters
+    return {name: options[name] for name in names if options.get(name) not in (None, [])}
 
 
 def sql_options(dialect: str | None, stored: str | None, *paths: Path | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
@@ -17,6 +17,12 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.notices import notify
 
 _CONNECT_SECONDS = 10
+# The fields of Source that only an analysis of baskets uses, and all those that are for baskets.
+FOR_ANALYSIS = ("value", "price", "hierarchy")
+FOR_BASKETS = (
+    *("baskets", "basket_layout", "basket", "item", "quantity", "keep_returns", "keep_empty"),
+    *("placeholder", "basket_column", *FOR_ANALYSIS),
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,8 @@ class Source:
     value: Annotated[str | None, Option(help="The column of each line's revenue or margin.")] = None
     price: Annotated[str | None, Option(help="The column of what one unit is worth.")] = None
     basket_column: Annotated[
-        list[str] | None, Option(help="A column that describes the whole basket. Repeatable.")
+        list[str] | None,
+        Option("--basket-column", "--columns", help="Describes a whole basket. Repeatable."),
     ] = None
     hierarchy: Annotated[str | None, Option(help="The column of the items' categories.")] = None
     placeholder: Annotated[
@@ -75,23 +82,17 @@ class Source:
 
     @property
     def holds_baskets(self) -> bool:
-        names = ("basket", "item", "quantity", "value", "price", "basket_column", "hierarchy")
-        flags = (self.baskets, self.keep_returns, self.keep_empty, self.placeholder)
-        given = any((*self._options(*names).values(), *flags))
-        if self.basket_layout != "table":
-            return given or self.basket_layout is not None
-        if given:
+        n_given = sum(map(bool, self._options(*FOR_BASKETS).values()))
+        if self.basket_layout == "table" and n_given > 1:
             raise RulekitError("--layout table takes none of the options for baskets.")
-        return False
+        return self.basket_layout != "table" and n_given > 0
 
     @property
     def basket_options(self) -> Any:
         from rulekit.baskets.options import BasketOptions
 
         if self.keep_returns and self.quantity is not None:
-            raise RulekitError(
-                "--quantity leaves returns out. Give it or --keep-returns, not both."
-            )
+            raise RulekitError("Give --quantity to leave returns out, or --keep-returns; not both.")
         return BasketOptions(
             layout=self.basket_layout,
             basket=self.basket or None,
@@ -148,28 +149,26 @@ class Source:
 
     def read(self) -> Any:
         """Return a DataFrame or Baskets; for many files, a Dask frame or partitions of baskets."""
-        import rulekit as rk
+        from rulekit.read.baskets import file_baskets
+        from rulekit.read.tables import read_table
+        from rulekit.text.meanings import Style
 
+        style = Style(self.decimal, self.dayfirst)
+        roles = self._options("numeric", "categorical") | {"missing": self.missing_values}
         if self.holds_baskets and self.missing:
             raise RulekitError("--missing is for tables. For baskets, use --placeholder.")
         if self.is_many:
-            return self._read_many()
-        options = self._options("sep", "encoding", "sheet", "header_row")
+            return self._read_many(style, roles)
         if self.holds_baskets:
-            from rulekit.read.baskets import file_baskets
-            from rulekit.text.meanings import Style
-
-            style = Style(self.decimal, self.dayfirst)
             return file_baskets(self.file, self.basket_options, self.layout, style, self.carts)
-        options |= self._options("decimal", "dayfirst", "numeric", "categorical")
-        return rk.read_table(self.file, missing=self.missing_values, **options)
+        return read_table(self.file, **vars(self.layout), **vars(style), **roles)
 
     def _options(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 
-    def _read_many(self) -> Any:
+    def _read_many(self, style: Any, roles: dict[str, Any]) -> Any:
+        from rulekit.baskets.parts import basket_partitions
         from rulekit.read.many_files import read_many_lines, read_many_tables
-        from rulekit.text.meanings import Style
 
         if self.file == "-":
             raise RulekitError("A cluster cannot read standard input. Give files that it can open.")
@@ -181,13 +180,8 @@ class Source:
         if self.scheduler is not None:
             self._connect(self.scheduler)
         paths = list(map(os.path.abspath, self.paths))
-        style = Style(self.decimal, self.dayfirst)
         if not self.holds_baskets:
-            return read_many_tables(
-                paths, self.layout, style, self.numeric, self.categorical, self.missing_values
-            )
-        from rulekit.baskets.parts import basket_partitions
-
+            return read_many_tables(paths, self.layout, style, **roles)
         lines = read_many_lines(paths, self.layout, self.basket_options, style)
         return basket_partitions(lines, carts=self.carts, **vars(self.basket_options))
 
@@ -206,10 +200,13 @@ class Source:
             ) from error
 
 
-def reads_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of :class:`Source` in place of the command's ``source`` parameter."""
+def reads_file(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
+    """Show Typer the fields of :class:`Source` in place of the command's ``source`` parameter.
+
+    ``without`` are the fields for which the command has no use, so that it refuses them.
+    """
     fields = inspect.signature(Source).parameters.values()
-    file, *options = (p for p in fields if p.kind is not p.KEYWORD_ONLY)
+    file, *options = (p for p in fields if p.kind is not p.KEYWORD_ONLY and p.name not in without)
     own = inspect.signature(command).parameters.values()
     parameters = [file if p.name == "source" else p for p in own] + options
 

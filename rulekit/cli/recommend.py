@@ -1,22 +1,18 @@
 """``rulekit recommend``."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from rulekit.cli.console import running, say
+from rulekit.cli.console import give_rows, running, say
 from rulekit.cli.options import Output
-from rulekit.cli.reading import Source, reads_file
+from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError
 from rulekit.core.files import check_output
 
-_MOST_SHOWN = 30
 
-
-@reads_file
 def recommend(
     rules: Annotated[Path, Argument(metavar="RULES", help="Saved rules about baskets (.json).")],
     source: Source,
@@ -28,9 +24,8 @@ def recommend(
 ) -> None:
     """Find the best few items to add to each cart in FILE, each with the rule that offers it."""
     from rulekit.baskets.parts import in_line_order
-    from rulekit.export.spreadsheets import WRITERS, write_csv, write_table
+    from rulekit.export.spreadsheets import WRITERS, write_table
     from rulekit.models.loading import load
-    from rulekit.report.terminal import print_table
     from rulekit.rules.ruleset import RuleSet
 
     with running():
@@ -52,9 +47,5 @@ def recommend(
             write_table(table, output, rules, *source.paths)
     if output:
         say(f"Wrote {len(table):,} recommendations to {output}.")
-    elif not sys.stdout.isatty():
-        write_csv(table, sys.stdout.buffer)
     else:
-        print_table(table[:_MOST_SHOWN])
-        if len(table) > _MOST_SHOWN:
-            print(f"\nThe first {_MOST_SHOWN} of {len(table):,}. -o FILE.csv writes them all.")
+        give_rows(table)

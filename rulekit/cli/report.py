@@ -1,6 +1,6 @@
 """``rulekit report``: the whole analysis, from a file to a report."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +9,11 @@ from typer import Option
 
 from rulekit.cli import options
 from rulekit.cli.console import running, say
-from rulekit.cli.reading import Source, reads_file
+from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError, listed
-from rulekit.core.files import atomic_write
+from rulekit.core.files import atomic_write, suffix_of
 
 
-@reads_file
 def report(
     source: Source,
     target: options.Target = None,
@@ -57,6 +56,9 @@ def report(
     min_support: Annotated[float | None, Option(help="A share of all rows, such as 0.01.")] = None,
     min_confidence: Annotated[float | None, Option(help="From 0 to 1.")] = None,
     max_length: Annotated[int | None, Option(help="The most conditions in a rule.")] = None,
+    discretizer: Annotated[
+        str | None, Option(help="Cut numbers by chimerge, equal_frequency or equal_width.")
+    ] = None,
     target_bins: options.TargetBins = None,
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
@@ -65,12 +67,14 @@ def report(
     stored: options.Stored = None,
 ) -> None:
     """Find the rules worth acting on, test them, and report."""
-    with running() as notices:
-        from rulekit.analysis.analyze import analyze
-        from rulekit.core.files import suffix_of
-        from rulekit.report.writing import check_report_path
-        from rulekit.rules.ruleset import SUFFIXES
+    from rulekit.analysis.analyze import analyze
+    from rulekit.report.writing import check_report_path
+    from rulekit.rules.ruleset import SUFFIXES
 
+    given = options.passed_on(locals(), analyze)
+    given |= {"benefit": options.number_or_word(benefit), "cost": options.number_or_word(cost)}
+    given |= {"rules": own, "group": False if no_group else group or None}
+    with running() as notices:
         for path in output or ():
             check_report_path(path, own, *source.paths)
         for path in filter(None, (rules, shortlist)):
@@ -90,29 +94,7 @@ def report(
                 f"Name the outcome with --target: one of {listed(data.columns, 30)}. "
                 "If the file holds baskets, say --baskets."
             )
-        analysis = analyze(
-            data,
-            target,
-            positive=positive,
-            budget=budget,
-            benefit=_number_or_name(benefit),
-            cost=_number_or_name(cost),
-            rules=own,
-            group=False if no_group else group or None,
-            time=time,
-            counts=counts,
-            weights=weights,
-            unit=unit,
-            holdout="auto" if holdout is None else holdout,
-            seed=seed,
-            min_support=min_support,
-            min_confidence=min_confidence,
-            max_length=max_length,
-            target_bins=target_bins,
-            ignore=ignore or (),
-            numeric=numeric or (),
-            categorical=categorical or (),
-        )
+        analysis = analyze(data, **given)
         # These take their places only once the reports are written too.
         with ExitStack() as stack:
             for chosen, file in ((analysis.rules, rules), (analysis.shortlist, shortlist)):
@@ -126,9 +108,3 @@ def report(
     print(repr(analysis) if output else analysis.summary())
     for written in filter(None, [*(output or ()), rules, shortlist]):
         say(f"Wrote {written}")
-
-
-def _number_or_name(text: str | None) -> float | str | None:
-    with suppress(TypeError, ValueError):
-        return float(text)  # type: ignore[arg-type]
-    return text

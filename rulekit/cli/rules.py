@@ -5,8 +5,17 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulekit.cli.console import running, say
-from rulekit.cli.options import Categorical, Dialect, Ignore, Numeric, Output, Stored, sql_options
-from rulekit.cli.reading import Source, reads_file
+from rulekit.cli.options import (
+    Categorical,
+    Dialect,
+    Ignore,
+    Numeric,
+    Output,
+    Stored,
+    passed_on,
+    sql_options,
+)
+from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
 from rulekit.core.limits import MAX_RESULTS
@@ -15,7 +24,6 @@ _TOP_BY_DEFAULT = 20
 _Names = list[str] | None
 
 
-@reads_file
 def rules(
     source: Source,
     output: Output = None,
@@ -76,42 +84,19 @@ def rules(
     from rulekit.rules.base import main_columns, size_text
     from rulekit.rules.ruleset import SUFFIXES
 
+    given = passed_on(locals(), association_rules)
     with running():
         if output:
             check_output(output, *source.paths, suffixes=SUFFIXES)
         sql = sql_options(dialect, stored, output)
         show = check_whole("--show", show)
         if min_support is None and min_count is None and top_k is None:
-            top_k, productive = max(show, _TOP_BY_DEFAULT), True
+            given |= {"top_k": max(show, _TOP_BY_DEFAULT), "productive": True}
         if not (weights or counts or direction or ranges):
             source = source.recognised()
-        found = association_rules(
-            _read(source, ignore or [], categorical or [], weights or counts),
-            min_support,
-            min_count=min_count,
-            min_confidence=min_confidence,
-            min_lift=min_lift,
-            antecedent=antecedent or None,
-            antecedent_has=antecedent_has,
-            antecedent_lacks=antecedent_lacks,
-            consequent=consequent or None,
-            consequent_has=consequent_has,
-            consequent_lacks=consequent_lacks,
-            min_length=min_length,
-            max_length=max_length,
-            min_consequent=min_consequent,
-            max_consequent=max_consequent,
-            top_k=top_k,
-            by=by,
-            productive=productive,
-            kind=kind,
-            layout="table" if source.basket_layout == "table" or categorical else None,
-            direction=direction,
-            weights=weights,
-            counts=counts,
-            ranges=ranges,
-            max_results=max_results,
-        )
+        layout = "table" if source.basket_layout == "table" or categorical else None
+        data = _read(source, ignore or [], categorical or [], weights or counts)
+        found = association_rules(data, layout=layout, **given)
         by = "excess" if direction else by
         order = found.order(by)
         if output:
@@ -121,7 +106,7 @@ def rules(
     elif not len(found):
         print(found.reason)
     else:
-        among = "" if top_k else f" of {len(found):,}"
+        among = "" if "top_k" in given else f" of {len(found):,}"
         print(f"The best {min(show, len(found)):,}{among} rules by {by}, on {size_text(found)}\n")
         print_table(main_columns(found[order[:show]]))
 

@@ -2,29 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+from rulekit.cli import options
 from rulekit.cli.console import running, say
-from rulekit.cli.options import (
-    Categorical,
-    Dialect,
-    Ignore,
-    Numeric,
-    Stored,
-    Target,
-    TargetBins,
-    number_or_word,
-    sql_options,
-)
-from rulekit.cli.reading import Source, reads_file
+from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import atomic_write, check_output
 from rulekit.trees.settings import PRICED, TreeSettings
-
-if TYPE_CHECKING:
-    from rulekit.trees.tree import Tree
 
 _PICTURES = (".svg", ".png", ".pdf")
 _SUFFIXES = (".json", ".sql", ".txt", *_PICTURES, ".csv", ".xlsx", ".parquet")
@@ -32,18 +19,12 @@ _SHOWN = ["antecedent", "consequent", "n_antecedent", "confidence", "lift", "ext
 _SHOWN_FOR_AMOUNTS = ["antecedent", "n_antecedent", "mean", "overall_mean", "excess"]
 
 
-@reads_file
 def tree(
     source: Source,
-    target: Target = None,
+    target: options.Target = None,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            help="Write the tree (.json, .sql, .txt, .svg, .png, .pdf) "
-            "or its rules (.csv, .xlsx, .parquet).",
-        ),
+        Option("--output", "-o", help=f"Write the tree, or its rules: {', '.join(_SUFFIXES)}."),
     ] = None,
     criterion: Annotated[
         str | None, Option(help="gain_ratio (the default for classes) or gain (for an amount).")
@@ -73,12 +54,12 @@ def tree(
     overfitting: Annotated[
         bool, Option("--overfitting", help="Also cross-validate, depth by depth.")
     ] = False,
-    target_bins: TargetBins = None,
-    ignore: Ignore = None,
-    numeric: Numeric = None,
-    categorical: Categorical = None,
-    dialect: Dialect = None,
-    stored: Stored = None,
+    target_bins: options.TargetBins = None,
+    ignore: options.Ignore = None,
+    numeric: options.Numeric = None,
+    categorical: options.Categorical = None,
+    dialect: options.Dialect = None,
+    stored: options.Stored = None,
 ) -> None:
     """Grow a decision tree for the target of FILE: its classes, or the mean of an amount."""
     from rulekit.models.overfitting import diagnose
@@ -86,30 +67,21 @@ def tree(
     from rulekit.table.labelled import label_rows
     from rulekit.trees.fit import fit_rows
 
+    given = dict(locals())
     with running():
         if output:
             check_output(output, *source.paths, suffixes=_SUFFIXES)
-        sql = sql_options(dialect, stored, output)
-        given: dict[str, Any] = {
-            "criterion": criterion,
-            "pruning": pruning,
-            "confidence": confidence,
-            "clash": number_or_word(clash),
-            "class_weight": "balanced" if balanced else None,
-            "min_rows": min_rows,
-            "max_depth": max_depth,
-            "max_leaves": max_leaves,
-        }
-        chosen = {name: value for name, value in given.items() if value is not None}
+        sql = options.sql_options(dialect, stored, output)
+        chosen = options.passed_on(given, TreeSettings)
+        chosen |= {"clash": options.number_or_word(clash)} if clash else {}
+        chosen |= {"class_weight": "balanced"} if balanced else {}
         chosen |= {"pruning": None} if pruning == "none" else {}
-        settings = TreeSettings(splits=splits, discretizer=discretizer, **chosen)
-        table = read_table(source)
+        settings, table = TreeSettings(**chosen), source.read()
         if target is None:
             raise RulekitError(
                 f"Name the outcome with --target: one of {listed(table.columns, 30)}."
             )
-        roles = {"ignore": ignore, "numeric": numeric, "categorical": categorical}
-        outcome, columns = prepared(table, target, target_bins, source, **roles)
+        outcome, columns = prepared(table, source, given)
         if outcome.direction:
             settings = _for_amount(settings, chosen)
         diagnosis = diagnose(table, columns, outcome, settings) if overfitting else None
@@ -129,29 +101,18 @@ def tree(
         say(f"Wrote {output}.")
 
 
-def read_table(source: Source) -> Any:
-    """Read FILE for a command that has no use for baskets."""
-    if source.holds_baskets:
-        raise RulekitError("This command takes a table. For baskets, use 'report' or 'rules'.")
-    return source.read()
-
-
-def prepared(
-    table: Any, name: str | None, bins: int | None, source: Source, **named: Any
-) -> tuple[Any, Any]:
-    """Return the target, if one is named, and the attributes.
-
-    ``named`` are the columns to ignore, or to read as numeric or categorical.
-    """
+def prepared(table: Any, source: Source, given: dict[str, Any]) -> tuple[Any, Any]:
+    """Return the target, if one is named, and the attributes, by a command's ``given`` options."""
     from rulekit.discretize.targets import find_target
-    from rulekit.table.roles import assign_roles, attribute_roles
+    from rulekit.table.roles import attribute_roles
 
-    named = {option: names or () for option, names in named.items()}
-    named["missing"] = source.missing_values
-    if name is None:
-        return None, assign_roles(table, **named).columns
-    target = find_target(table, name, bins, None, named["numeric"], named["categorical"])
-    return target, attribute_roles(table, [target.name], **named).columns
+    named = {option: given[option] or () for option in ("ignore", "numeric", "categorical")}
+    target, others = None, []
+    if (name := given["target"]) is not None:
+        bins = given["target_bins"]
+        target = find_target(table, name, bins, None, named["numeric"], named["categorical"])
+        others = [target.name]
+    return target, attribute_roles(table, others, missing=source.missing_values, **named).columns
 
 
 def _for_amount(settings: TreeSettings, chosen: dict[str, Any]) -> TreeSettings:
@@ -167,7 +128,7 @@ def _for_amount(settings: TreeSettings, chosen: dict[str, Any]) -> TreeSettings:
     return replace(settings, criterion=chosen.get("criterion", "gain"))
 
 
-def _write(fitted: "Tree", path: Path, inputs: list[str], sql: dict[str, Any]) -> None:
+def _write(fitted: Any, path: Path, inputs: list[str], sql: dict[str, Any]) -> None:
     suffix = path.suffix.lower()
     if suffix == ".json":
         fitted.save(path)

@@ -20,12 +20,12 @@ from rulekit.baskets.samples import MANY_ROWS, sample_positions
 from rulekit.core.errors import RulekitError, listed
 from rulekit.core.files import PathLike
 from rulekit.core.id_lists import id_counts
-from rulekit.core.notices import collect_notices, counted, notify, notify_grouped, recorded
+from rulekit.core.notices import collect_notices, counted, notify, recorded
 from rulekit.core.ragged import Ragged
 from rulekit.read.delimited import as_columns, find_separator, split_rows
 from rulekit.read.grids import ReadOptions
 from rulekit.read.opening import STDIN, as_path, file_format, opened, read_utf8
-from rulekit.read.tables import Columns, as_series, read_columns, typed_frame
+from rulekit.read.tables import Columns, announce, as_series, read_columns, typed_frame
 from rulekit.read.workbooks import sheet_rows
 from rulekit.text.arrays import cleaned, matches
 from rulekit.text.meanings import Style
@@ -127,7 +127,7 @@ def named_frame(
     names = [*found.amount_names, *(found.column_names if whole else ())]
     if open_columns := {name: kept[name] for name in names if name != found.item}:
         typed, meanings = typed_frame(open_columns, style, found.amount_names)
-        notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
+        announce(meanings)
         frame[list(typed)] = typed
     return frame
 
@@ -195,9 +195,8 @@ def _are_whole_lines(rows: pa.LargeListArray) -> bool:
     if np.diff(rows.offsets)[len(rows) > 2 :].max(initial=0) > 1:  # the header may be split
         return False
     cells = rows[:1000].flatten().to_pylist()
-    return 10 * sum(not is_bracketed(c) and bool(re.search(r"[,;|\t]", c)) for c in cells) > len(
-        cells
-    )
+    joined = [cell for cell in cells if re.search(r"[,;|\t]", cell) and not is_bracketed(cell)]
+    return 10 * len(joined) > len(cells)
 
 
 def _layout_of(rows: pa.LargeListArray, options: BasketOptions, cells: ReadOptions) -> BasketLayout:

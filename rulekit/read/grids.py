@@ -32,7 +32,6 @@ class ReadOptions:
     sep: str | None = None
     sheet: str | int | None = None
     header_row: int | None = None
-    keep_empty: bool = False  # empty rows
 
     @property
     def rows_to_header(self) -> int:
@@ -61,15 +60,14 @@ def text_grid(data: bytes, sep: str, options: ReadOptions) -> pa.Table:
         columns = delimited.split_columns(data, starts[first], sep, width)
     if columns is None:
         columns = _ragged_columns(delimited.split_rows(data, sep)[first:], header, first)
-    return _table(columns, header, options)
+    return _table(columns, header)
 
 
 def rows_grid(rows: pa.LargeListArray, options: ReadOptions) -> pa.Table:
     """Make a table of text from a worksheet's rows."""
-    header, first = find_header(
-        rows[: HEAD_ROWS + options.rows_to_header].to_pylist(), options.header_row
-    )
-    return _table(_ragged_columns(rows[first:], header, first), header, options)
+    head = rows[: HEAD_ROWS + options.rows_to_header].to_pylist()
+    header, first = find_header(head, options.header_row)
+    return _table(_ragged_columns(rows[first:], header, first), header)
 
 
 def _ragged_columns(rows: pa.LargeListArray, header: list[str] | None, above: int) -> list[Any]:
@@ -93,7 +91,7 @@ def _ragged_columns(rows: pa.LargeListArray, header: list[str] | None, above: in
     return delimited.as_columns(rows, width)
 
 
-def _table(columns: list[Any], header: list[str] | None, options: ReadOptions) -> pa.Table:
+def _table(columns: list[Any], header: list[str] | None) -> pa.Table:
     names = column_names(header, len(columns))
     # A separator at the end of each line makes a column with no name and no values.
     kept = [
@@ -103,8 +101,7 @@ def _table(columns: list[Any], header: list[str] | None, options: ReadOptions) -
     ]
     table = pa.table([columns[at] for at in kept], [names[at] for at in kept])
     table = _without_footer(table)
-    if not options.keep_empty:
-        table = _without(table, _rows_of(table, [""] * len(kept)), "empty row")
+    table = _without(table, _rows_of(table, [""] * len(kept)), "empty row")
     if header and len(kept) > 1:
         repeats = _rows_of(table, [header[at] for at in kept])
         table = _without(table, repeats, "repeated header row")

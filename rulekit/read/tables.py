@@ -194,7 +194,7 @@ def finished_frame(columns: Columns, kept: Collection[str], origins: Origins) ->
     return frame
 
 
-def announce(meanings: dict[str, Meaning], path: str) -> None:
+def announce(meanings: dict[str, Meaning], path: str = "") -> None:
     """Give the notices about what was converted."""
     notify_grouped((name, remark) for name in meanings for remark in meanings[name].remarks)
     if file_format(path) == "parquet":  # there, text is a type that somebody chose

@@ -69,6 +69,10 @@ FRAMES = {
     "sets": listing(frozenset),
     "arrays": listing(np.array, order=PIVOT.index),
     "lists as text": listing(str, order=PIVOT.index),
+    "NumPy's lists as text": listing(lambda b: str(list(np.array(b))), order=PIVOT.index),
+    "pandas' arrays as text": listing(lambda b: str(pd.array(b)), order=PIVOT.index),
+    "quantities by item": listing(lambda b: str(dict.fromkeys(b, 2)), order=PIVOT.index),
+    "a line in a cell for each": listing("\n".join, order=PIVOT.index),
     "JSON": listing(json.dumps, customer=[1, 2, 3] * 10, town="Ayr"),
     "commas": listing(",".join, TID=PIVOT.index),
     "commas alone": listing(", ".join),
@@ -151,6 +155,24 @@ def test_a_basket_that_pandas_took_for_the_header_is_not_lost():
         assert held(rk.as_baskets(pd.read_csv(io.StringIO(text)))) == RIGHT
     with_header = pd.read_csv(io.StringIO(NUMBERED.to_csv(index=False)), header=None)
     assert held(rk.as_baskets(with_header)) == RIGHT
+
+
+def test_what_stands_around_a_pivot_is_no_item(write, tmp_path):
+    counts = PIVOT.fillna(0).astype(int)
+    beside = counts.assign(week=np.arange(30) // 7 + 1, sale=[None, *range(201, 230)])
+    gapped = write(counts.to_csv().replace("\n", "\n\n", 1))
+    LINES.pivot(index="order", columns="product", values=["n"]).to_excel(tmp_path / "titled.xlsx")
+    for baskets in (
+        rk.as_baskets(beside),
+        *map(rk.read_baskets, [gapped, tmp_path / "titled.xlsx"]),
+    ):
+        assert list(map(sorted, baskets)) == RIGHT
+
+
+def test_counts_of_which_no_row_has_two_stay_a_table():
+    table = pd.DataFrame({"a": [0, 2, 0, 0, 1], "b": [3, 0, 0, 1, 0], "c": [0, 0, 1, 0, 0]})
+    rules = rk.association_rules(pd.concat([table] * 9), min_count=1)
+    assert isinstance(rules.vocabulary, Conditions)
 
 
 def test_numbered_items_are_told_from_quantities():
