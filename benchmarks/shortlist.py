@@ -9,7 +9,7 @@ from harness import arguments, judge
 from peers import BUDGETS, cached, cases_found, one_hot, peer_figures, splits
 from public_sets import AMOUNTS, TWO_CLASS_CONFIRMING, TWO_CLASS_TUNING
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.model_selection import KFold
+from sklearn.model_selection import RepeatedKFold
 from sklearn.tree import DecisionTreeRegressor
 
 import rulekit as rk
@@ -78,7 +78,7 @@ def amounts(folder):
     rows = {}
     for name, load in AMOUNTS.items():
         (X, y), runs = load(folder), []
-        for seen, unseen in KFold(3, shuffle=True, random_state=0).split(X):
+        for seen, unseen in RepeatedKFold(n_splits=3, n_repeats=3, random_state=0).split(X):
             fit = X.iloc[seen], y.iloc[seen]
             shortlist = analyze(*fit, budget=0.1, positive="high").shortlist
             rankings = {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,23 @@ from rulekit.trees.tree import Tree
 
 
 @dataclass(frozen=True)
-class _NoMoves:
-    """A ladder that may only choose among the rules that it is given."""
+class _Pruning:
+    """A ladder that may only choose among some rules, and drop their conditions.
 
+    A tree's path often holds a condition that later ones make idle, and is confirmed without it.
+    """
+
+    rules: RuleSet
     evidence: Evidence
 
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
-        return []
+        entry = self.rules.vocabulary.entries.__getitem__
+        return [
+            part
+            for ids in self.rules.antecedents.tolist()
+            for length in range(1, len(ids))
+            for part in combinations(map(entry, ids), length)
+        ]
 
     def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return []
@@ -79,7 +90,8 @@ def _by_source(
     evidence, ladders = study.evidence, {}
     budget = settings.budget_share(count_all(rules[:0], study.ledgers).n_rows)
     for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
-        own, moves = rules[rules.source & source > 0], _NoMoves(evidence)
+        own = rules[rules.source & source > 0]
+        moves = _Pruning(own if source == TREE else own[:0], evidence)
         steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
         ladders[name] = as_list(steps, np.arange(len(steps)), study.ledgers, settings)
     return ladders

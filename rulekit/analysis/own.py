@@ -31,16 +31,19 @@ def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.D
     own = rules[positions]
     is_real = evidence.beats(own, Ragged.from_lists([[]] * len(own))) <= ALPHA
     is_real &= (own.direction or 1) * own.counts.excess > 0
-    is_needed = _needed(own, is_real, evidence)
+    loses = own.extras.get("profit", np.zeros(len(own))) < 0
+    is_needed = _needed(own, is_real & ~loses, evidence)
     reasons = {
         "It covers no rows.": own.n_antecedent == 0,
         "Its rows do not stand out from the rest by more than chance would give.": ~is_real,
+        "Acting on its rows costs more than it earns.": loses,
         "Your other rules cover the rows that make it work.": ~is_needed,
     }
     why = np.select(list(reasons.values()), list(reasons), _idle_conditions(own, evidence))
-    status = np.select([~is_real, ~is_needed], [USELESS, REDUNDANT], USEFUL)
+    status = np.select([~is_real | loses, ~is_needed], [USELESS, REDUNDANT], USEFUL)
     frame = own.to_frame()
-    shown = frame.columns.intersection(["n_antecedent", "confidence", "mean", "lift", "verdict"])
+    figures = ["n_antecedent", "confidence", "mean", "lift", "profit", "verdict"]
+    shown = frame.columns.intersection(figures)
     head = frame[["antecedent", "consequent"]].assign(rule=positions, status=status, why=why)
     return head.join(frame[shown])
 

@@ -55,7 +55,9 @@ class TableMoves:
         return price
 
     def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
-        """Drop a value or an end, or move an end."""
+        """Drop a value, an end or "or missing"; or move an end."""
+        if condition.missing and (condition.interval or condition.values):
+            yield replace(condition, missing=False)
         for value in sorted(condition.values, key=str) if len(condition.values) > 1 else ():
             yield replace(condition, values=condition.values - {value})
         if condition.interval is None or not self.table.can_match(condition):

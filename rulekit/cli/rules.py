@@ -92,6 +92,8 @@ def rules(
         show = check_whole("--show", show)
         if min_support is None and min_count is None and top_k is None:
             given |= {"top_k": max(show, _TOP_BY_DEFAULT), "productive": True}
+        elif top_k is None:
+            del given["by"]  # it then only orders what is shown
         if not (weights or counts or direction or ranges):
             source = source.recognised()
         layout = "table" if source.basket_layout == "table" or categorical else None

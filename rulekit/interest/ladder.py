@@ -174,6 +174,7 @@ class _Ladder:
         change[:, -1] = 0  # rows that no step has are worth nothing
         # A candidate that holds all of a step goes after it; dropping that step is a swap.
         outdoes = (_rate(added) >= _rate(rest)) & (rest[..., SIZE] > 1e-9)
+        outdoes[pool.is_trimmed] = False
         outdoes[:, -1] = True
         at = np.arange(len(cells)), outdoes.argmax(axis=1)
 
@@ -189,15 +190,20 @@ class _Ladder:
         return (best, int(at[1][best])) if is_open[best] and gains[best] > 0 else None
 
     def _sort(self) -> None:
-        """Order the steps by their rate on all rows, and drop any that then earns nothing."""
+        """Order the steps by their rate on all rows, and drop any that then earns nothing.
+
+        A trimmed step only fills the budget, so it comes last.
+        """
         pool, left = self.pool, np.ones(len(self.places), bool)
         rows = {step: np.flatnonzero(unpack(pool.covered[step], len(left))) for step in self.steps}
         sizes, order = pool.values[:, SPEND], []
         gains = sizes * (pool.gains - self.aim.par)
         while rows := {step: own[left[own]] for step, own in rows.items()}:
             rates = {step: gains[at].sum() / (sizes[at].sum() or 1) for step, at in rows.items()}
-            if rates[best := max(rates, key=rates.__getitem__)] <= 0:
+            paying = [step for step in rates if rates[step] > 0]
+            if not paying:
                 break
+            best = max(paying, key=lambda step: (not pool.is_trimmed[step], rates[step]))
             order.append(best)
             left[rows.pop(best)] = False
         self._arrange(order)

@@ -231,6 +231,10 @@ class Evidence:
 
 def _parts(condition: Condition) -> Iterator[tuple[Condition, Condition, Condition]]:
     """For each end of a range or value of a set, give the rest, and two conditions to compare."""
+    if condition.missing and (condition.interval or condition.values):
+        any_number = condition.interval and (-math.inf, math.inf)
+        present = Condition(condition.column, interval=any_number, negated=not any_number)
+        yield Condition(condition.column, missing=True), replace(condition, missing=False), present
     if condition.interval and all(map(math.isfinite, condition.interval)):
         low, high = condition.interval
         for interval in ((-math.inf, high), (low, math.inf)):

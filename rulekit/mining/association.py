@@ -188,6 +188,8 @@ def association_rules(
 def _check_plan(top_k: int | None, by: str, kind: str, has_threshold: bool, ranges: bool) -> None:
     if check_choice("kind", kind, KINDS) != "all" and ranges:
         raise RulekitError(f"Ranges overlap, so they make no {kind} itemsets. Use kind='all'.")
+    if top_k is None and by != "extra_cases":
+        raise RulekitError(f"by= ranks the top_k rules. Give top_k, or call rank({by!r}) instead.")
     if has_threshold:
         return
     if top_k is None:

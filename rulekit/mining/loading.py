@@ -53,6 +53,8 @@ def load_database(
     options = replace(options, effective=counts is None)
     held = BasketOptions(layout, basket, item)
     database = _load(data, held, weights if counts is None else counts, options)
+    if isinstance(database.vocabulary, Items) and (options.ranges or options.discretizer):
+        raise RulekitError("Baskets have no numbers to cut. Leave out ranges= and discretizer=.")
     return replace(database, origin=origin_of(data))
 
 

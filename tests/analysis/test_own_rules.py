@@ -58,3 +58,9 @@ def test_the_command_reads_them_from_a_file(tmp_path):
 def test_a_mistake_is_pointed_out():
     with pytest.raises(rk.RulekitError, match="Did you mean 'tenure'"):
         rk.analyze(customers(), "churn", rules=["tenur < 3"])
+
+
+def test_a_real_rule_that_loses_money_is_useless():
+    own = ["plan = monthly", "region = isle"]
+    judged = rk.analyze(customers(), "churn", rules=own, benefit=100, cost=50).own
+    assert judged["status"].tolist() == ["useless", "useful"] and "costs more" in judged["why"][0]

@@ -190,3 +190,15 @@ def test_a_sure_rule_for_a_sliver_of_a_common_class_is_found():
     late = random.random(20_000) < np.where(shop_number == 7, 0.95, 0.45)
     table = pd.DataFrame({"shop": [f"shop {n}" for n in shop_number], "late": late})
     assert rk.analyze(table, "late").shortlist.texts() == ["IF shop = shop 7 THEN late = True"]
+
+
+def test_a_range_does_not_ride_on_missing_values_nor_they_on_a_range():
+    random = np.random.default_rng(0)
+    age = np.where(random.random(4000) < 0.2, np.nan, random.integers(1, 80, 4000))
+    for inside, text in [
+        (np.isnan(age), "age is missing"),
+        (age < 20, "age < 20"),
+        (~(age >= 20), "(age < 20 or missing)"),
+    ]:
+        table = pd.DataFrame({"age": age, "y": random.random(4000) < np.where(inside, 0.6, 0.1)})
+        assert rk.analyze(table, "y").shortlist.to_frame()["antecedent"].tolist() == [text]

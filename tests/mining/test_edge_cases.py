@@ -181,3 +181,11 @@ def test_an_item_of_a_wider_kind_may_come_late(late):
     baskets = [[1, 2]] * 5000 + [[300]] * 5000 + [[late]] + [[1, late]]
     found = dict(rk.frequent_itemsets(baskets, min_count=1, max_length=1))
     assert found == {(1,): 5001, (2,): 5000, (300,): 5000, (late,): 2}
+
+
+@pytest.mark.parametrize(
+    "option", [{"ranges": True}, {"discretizer": "equal_width"}, {"by": "lift"}]
+)
+def test_an_option_that_does_not_apply_is_refused(option):
+    with pytest.raises(rk.RulekitError, match=f"{next(iter(option))}="):
+        rk.association_rules([["jam", "tea"]] * 3, min_count=1, **option)
