@@ -48,11 +48,11 @@ def own_rules(words: Wording) -> Iterator[Section]:
     found = words.found
     if found.own is None or found.with_own is None:
         return
-    rows: list[dict[str, Span]] = []
-    for at, status, why in found.own[["rule", "status", "why"]].itertuples(index=False):
-        rows.append({"Status": status, "Rule": words.rule(at), **words.figures(found.rules[[at]])})
-        if any(found.own["why"]):
-            rows[-1]["Why"] = why
+    positions, statuses, whys = (found.own[name].tolist() for name in ("rule", "status", "why"))
+    rows = [
+        {"Status": status, **row, **({"Why": why} if any(whys) else {})}
+        for status, row, why in zip(statuses, words.rule_rows(positions), whys, strict=True)
+    ]
     blocks: list[Block] = [Table.of(rows)]
     for outcome in found.outcomes if words.has_ladders else ():
         blocks += _beyond_own(words, outcome, found.with_own, len(found.own))
@@ -80,7 +80,9 @@ def _beyond_own(words: Wording, outcome: Outcome, both: RuleSet, n_own: int) -> 
         extra = (ladder.direction or 1) * (total - size * ladder.found[-1] / ladder.rows[-1])
         row[words.extra] = number(extra, words.total, bar=True)
         rows.append(row | {"Added profit": words.profit(worth, size)} if words.can_earn else row)
-    caption = f"What the shortlist for {outcome.text} would add to your rules, whatever the budget."
+    caption = (
+        f"What the steps{words.for_which(outcome)} would add to your rules, whatever the budget."
+    )
     caption = caption if len(rows) > 1 else "The shortlist adds nothing to your rules."
     yield Table.of(rows, caption)
 
@@ -105,13 +107,17 @@ def _periods(words: Wording, outcome: Outcome) -> Iterator[Block]:
         gain=frame["excess"] * found.rules.direction if words.is_amount else frame["extra_cases"]
     )
     grid = frame.pivot(index="period", columns="step", values=measure)[steps]
+    header = [str(found.method.time), *(step_names([step]) for step in range(len(steps)))]
+    if measure == "mean":  # unlike a lift, it says nothing until it is compared
+        grid["all"] = frame.groupby("period")["overall_mean"].first()
+        header.append(f"All {words.units}")
     rows: list[list[Span]] = [
         [f"{period}{' *' * bool(share)}", *(number(v, write, bar=True) for v in grid.loc[period])]
         for period, share in frame.groupby("period", sort=False)["held_out"].first().items()
     ]
     failed = np.flatnonzero(np.isin(steps, frame["step"][frame["gain"] < 0]))
     who = step_names(failed) if len(failed) else "No step"
-    of = f" for {outcome.text}" * (words.has_ladders and len(found.outcomes) > 1)
+    of = words.for_which(outcome) * words.has_ladders
     yield Paragraph(
         f"{who}{of} did worse than average in {'some' if len(failed) else 'any'} period."
     )
@@ -119,7 +125,6 @@ def _periods(words: Wording, outcome: Outcome) -> Iterator[Block]:
         f"The {measure} of each shortlisted rule within each period. A star marks periods with "
         f"{words.units} that the search never saw."
     )
-    header = [str(found.method.time), *(step_names([step]) for step in range(len(steps)))]
     yield Table(header, rows, caption, "grid")
 
 
@@ -213,8 +218,8 @@ def sources(words: Wording) -> Iterator[Section]:
     own = found.outcomes[0].tradeoff.positions
     confirmed = found.rules.source[own[words.confirmed[own]]]
     caption = (
-        f"Each source's confirmed rules for {found.outcomes[0].text} are made into steps as the "
-        f"shortlist is. Of the {len(confirmed):,} in all, the tree gave "
+        f"Each source's confirmed rules{words.for_which(found.outcomes[0])} are made into steps as "
+        f"the shortlist is. Of the {len(confirmed):,} in all, the tree gave "
         f"{np.count_nonzero(confirmed & TREE):,}. The shortlist also searches again and moves cuts."
     )
     table = Table.of([_plan_row(words, name, own) for name, own in lists.items()], caption)
@@ -244,7 +249,7 @@ def _scatter(words: Wording, outcome: Outcome | None, positions: np.ndarray, suf
     height = words.rate_of(outcome) if words.is_amount else "Lift"
     labels = f"{capital(words.units)} that the rule covers", height
     frontier = outcome.tradeoff.frontier if outcome else positions[:0]
-    caption = f"{counted(len(positions), 'rule')}{f' for {outcome.text}' if outcome else ''}."
+    caption = f"{counted(len(positions), 'rule')}{words.for_which(outcome)}."
     if outcome:
         caption += " No other rule both finds more and stands further out than one on the line."
     draw = partial(

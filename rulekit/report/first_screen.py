@@ -230,7 +230,7 @@ def _classes(words: Wording) -> Iterator[Block]:
         rows.append(
             {
                 "To find": outcome.text,
-                "Steps": f"first of {len(steps)} steps" if len(steps) > 1 else "one step",
+                "Step": f"step 1 of {len(steps)}",
                 "Rule": words.rule(steps[0], is_brief=True),
                 "All steps pick": plan["rows"],
                 "Right": plan["rate"],
@@ -271,13 +271,10 @@ def _findings_lead(words: Wording) -> Iterator[Paragraph]:
 
 def _findings(words: Wording, positions: np.ndarray) -> Iterator[Block]:
     """List rules that each stand alone."""
-    rules, rows = words.found.rules, []
-    for position in positions:
-        row = {"Rule": words.rule(position), **words.figures(rules[[position]])}
+    rules, rows = words.found.rules, words.rule_rows(positions.tolist())
+    for row, at in zip(rows, positions, strict=True):
         if words.can_earn:
-            row["Profit"] = words.profit(words.worth[position], rules.n_antecedent[position])
-            row["Acting on everyone"] = words.profit(rules.n_consequent[position], rules.n_rows)
-        rows.append(row)
+            row["Acting on everyone"] = words.profit(rules.n_consequent[at], rules.n_rows)
     yield Table.of(rows, f"The {words.units} counted are those that meet IF. {words.glossary}")
     if words.can_earn:
         yield Paragraph("Acting on no one earns 0. Profits assume ", *_assumption(words))
@@ -362,14 +359,8 @@ def _reversal(words: Wording) -> Iterator[Section]:
     if not words.pair:
         return
     narrow, broad = words.pair
-    outcome = found.outcomes[0] if words.has_ladders and len(found.outcomes) == 1 else None
-    rows, sizes = [], found.rules.n_antecedent
-    for name, at in (("Narrow", narrow), ("Broad", broad)):
-        row: dict[str, Span] = {"Kind": name, "Rule": words.rule(at, is_brief=bool(outcome))}
-        row |= words.figures(found.rules[[at]], outcome)
-        if words.can_earn:
-            row["Profit by itself"] = words.profit(words.worth[at], sizes[at])
-        rows.append(row)
+    one, other = words.rule_rows(words.pair)
+    rows, sizes = [{"Kind": "Narrow", **one}, {"Kind": "Broad", **other}], found.rules.n_antecedent
     edge = "is further from average" if words.is_amount else "has the higher lift"
     text = (
         f"The narrow rule {edge}, but the broad one reaches {whole(sizes[broad])} "
@@ -377,7 +368,7 @@ def _reversal(words: Wording) -> Iterator[Section]:
         f"{words.glossary * words.has_ladders}"
     )
     blocks: list[Block] = [Table.of(rows), Paragraph(text.strip())]
-    if outcome:
+    if words.has_ladders and len(found.outcomes) == 1:
         text = "These two take no account of the budget, which the steps above fill best."
         blocks.append(Paragraph(text, tone="note", when=_plan(words, 0)["limited"]))
     yield Section("A broad rule can be worth more than a sharper one", blocks)

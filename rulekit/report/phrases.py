@@ -1,7 +1,7 @@
 """Numbers and rules in the user's words, the same way in every section."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -164,6 +164,10 @@ class Wording:
             return "Mean" if self.is_amount else "Share that meet THEN"
         return f"Mean {outcome.entries[0].name}" if self.is_amount else f"Share with {outcome.text}"
 
+    def for_which(self, outcome: Outcome | None) -> str:
+        """Name the outcome that something is for, if there are several."""
+        return f" for {outcome.text}" if outcome and len(self.found.outcomes) > 1 else ""
+
     @property
     def extra(self) -> str:
         """Head a column of extra cases, or of an amount's excess."""
@@ -248,6 +252,20 @@ class Wording:
         columns = list(self.columns(rule, self.rate_of(outcome)))
         gain = columns[-1][0]
         return {title: number(own[0], write, title == gain) for title, own, write in columns}
+
+    def rule_rows(self, positions: Sequence[int]) -> list[dict[str, Span]]:
+        """Describe each of these rules by itself. If all have the outcome, a heading names it."""
+        found, rows = self.found, []
+        outcome = found.outcomes[0] if self.has_ladders and len(found.outcomes) == 1 else None
+        if outcome and not np.isin(positions, outcome.tradeoff.positions).all():
+            outcome = None
+        for at in positions:
+            rule = found.rules[[at]]
+            row = {"Rule": self.rule(at, is_brief=bool(outcome)), **self.figures(rule, outcome)}
+            if self.can_earn:
+                row["Profit by itself"] = self.profit(self.worth[at], rule.n_antecedent[0])
+            rows.append(row)
+        return rows
 
     @property
     def glossary(self) -> str:

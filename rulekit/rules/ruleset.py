@@ -114,6 +114,7 @@ class RuleSet(BaseRules):
         data: BasketsLike,
         *,
         weights: Weights = None,
+        counts: Weights = None,
         benefit: float | str | None = None,
         cost: float | str | None = None,
         basket: Hashable = None,
@@ -124,8 +125,8 @@ class RuleSet(BaseRules):
         Parameters
         ----------
         {rows}
-        weights : str or array-like, optional
-            How much each row matters, or the column that says so.
+        weights, counts : str or array-like, optional
+            As for :meth:`evaluate`.
         benefit : float or str, optional
             What a case is worth, or one unit of an amount; or the column that says so.
         cost : float or str, optional
@@ -149,7 +150,7 @@ class RuleSet(BaseRules):
         0        jam           1                0.5
         1        ham           2                1.0
         """
-        rows, weights, _ = self._weighed(data, weights, None, basket, item)
+        rows, weights, _ = self._weighed(data, weights, counts, basket, item)
         return together(self, rows, weights, benefit, cost)
 
     def apply(

@@ -24,7 +24,7 @@ def run(line):
 def test_the_summary_has_every_part(folder):
     result = run("churn.csv --target churn")
     assert result.exit_code == 0
-    for part in ("What to do", "Whom to act on", "A broad rule", "Tree rules", "The data"):
+    for part in ("What to do", "Which rows to act on", "A broad rule", "Tree rules", "The data"):
         assert f"== {part}" in result.stdout
     assert "break-even" in result.stdout and "How sure" in result.stdout
 

@@ -110,7 +110,7 @@ def test_many_classes_leave_the_first_screen_short_and_keep_all_their_steps():
     table = pd.DataFrame({"shelf": np.arange(1400) % 14})
     table["kind"] = "kind " + table["shelf"].astype(str)
     analysis = rk.analyze(table.astype(str), "kind", categorical=["shelf"])
-    assert repr(analysis).count("one step: IF") == 8 and "the first 8 values" in flat(
+    assert repr(analysis).count("step 1 of 1: IF") == 8 and "the first 8 values" in flat(
         repr(analysis)
     )
     assert analysis.summary().count("== To find") == 14
@@ -145,11 +145,23 @@ def test_each_step_has_its_lift_in_each_period():
     assert grid.rows[-1][0] == "2024-12 *" and "the latest" in repr(analysis)
 
 
+def test_a_mean_in_a_period_stands_beside_that_of_all_its_rows():
+    table = spending().eval("spend = spend - 80").assign(day=dated()["day"])
+    grid = section(rk.analyze(table, "spend", time="day"), "Period").blocks[1]
+    assert grid.header[-1] == "All rows"
+    assert grid.rows[2][-1].value == pytest.approx(
+        table["spend"][table["day"].dt.month == 3].mean()
+    )
+
+
 def test_own_rules_are_judged_and_the_shortlist_is_credited_with_what_it_adds_to_them():
     analysis, table = analysis_of("own"), people()
     assert "Your own rules: 1 useful, 1 redundant, 2 useless." in flat(repr(analysis))
     judged, added, _ = section(analysis, "Your own").blocks
     assert [row[0] for row in judged.rows] == ["useful", "redundant", "useless", "useless"]
+    assert judged.header[3] == "Share with churn = yes"
+    profits = [(100 * (table.query(rule)["churn"] == "yes") - 30).sum() for rule in OWN]
+    assert [row[-2].value for row in judged.rows] == profits
     mine = table.eval(" or ".join(OWN)).to_numpy()
     more, earned = (
         analysis.shortlist.covers(table).any(axis=1) & ~mine,

@@ -297,3 +297,10 @@ def test_words_are_not_compared_by_size():
     table = pd.DataFrame({"plan": ["basic", "plus"], "y": ["yes", "no"]})
     with pytest.raises(rk.RulekitError, match="holds words, which have no order"):
         rk.parse_rules("plan > basic", table, "y")
+
+
+def test_rows_that_stand_for_several_are_scored_together_as_so_many():
+    table = pd.DataFrame({"plan": ["basic", "basic", "plus"], "y": ["yes", "no", "no"]})
+    rules, counts = rk.parse_rules("plan = basic", table, "y"), [3, 2, 4]
+    repeated = rules.together(table.loc[table.index.repeat(counts)])
+    assert rules.together(table.assign(n=counts), counts="n").equals(repeated)
