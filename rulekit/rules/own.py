@@ -29,7 +29,7 @@ from rulekit.table.vocabulary import Conditions, Items
 
 @documented
 def parse_rules(
-    texts: str | Iterable[str],
+    texts: str | Iterable[str] | Path,
     data: BasketsLike,
     target: Hashable = None,
     positive: Any = None,
@@ -41,7 +41,7 @@ def parse_rules(
 
     Parameters
     ----------
-    texts : str or list of str
+    texts : str, list of str, or the Path of a text file
         A rule on each line, as rulekit prints them or as SQL conditions; ``docs/own-rules.md``
         lists the forms. Blank lines and ``#`` comments are skipped.
     data : table, Dask frame or baskets
@@ -175,9 +175,10 @@ def basket_rules(
 
 
 def _parsed(texts: Any, of_items: bool, may_omit_then: bool) -> list[tuple[Side, Side | None]]:
+    texts = read_text(texts) if isinstance(texts, Path) else texts
     lines = list(texts) if pd.api.types.is_list_like(texts) else [texts]
     if not all(isinstance(line, str) for line in lines):
-        raise RulekitError("Give the rules as text, or as a list of texts. Read a file first.")
+        raise RulekitError("Give the rules as text, as a list of texts, or as the Path of a file.")
     rules = parse("\n".join(line.removesuffix("\n") for line in lines), of_items)
     if not (may_omit_then or all(consequent for _, consequent in rules)):
         raise RulekitError(

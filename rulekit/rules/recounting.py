@@ -14,9 +14,9 @@ from rulekit.core.ragged import Ragged, firsts
 from rulekit.rules.base import AnyRules, BaseRules
 from rulekit.rules.matching import sum_rows
 from rulekit.rules.spellings import Seen, find_spellings, with_spellings
-from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
-from rulekit.text.cells import to_numbers
+from rulekit.text.cells import distinct_values, to_numbers
 
 
 def grouped(
@@ -80,10 +80,26 @@ def counted_rows(data: Any, rules: BaseRules, **given: Any) -> tuple[Any, dict[s
         if rules.direction and np.isinf(values).any():
             raise RulekitError(f"{target.name!r} has infinite amounts. Leave those cells blank.")
     else:
-        known = target.codes(raw) != target.missing_code
+        known = outcome_codes(target, raw) != target.missing_code
     if known.all():
         return rows, given
     return rows[known], {name: v if v is None else v[known] for name, v in given.items()}
+
+
+def outcome_codes(column: CategoricalColumn, raw: pd.Series) -> np.ndarray:
+    """Refuse an outcome whose classes are all spelt in another way: every rule would seem to fail.
+
+    A single new label is no proof of that, as a few rows may all be of a class that no rule names.
+    """
+    codes = column.codes(raw)
+    if (codes >= column.missing_code).all() and len(column.categories) > 1:
+        unseen = distinct_values(raw[codes == column.unseen_code])[1].tolist()
+        if len(unseen) > 1:
+            raise RulekitError(
+                f"The rules know {column.name!r} as {listed(column.categories)}, but the new data "
+                f"has only {listed(unseen)}. Relabel that column to match."
+            )
+    return codes
 
 
 def partitions(data: Any, weights: Any) -> Partitions:

@@ -10,11 +10,10 @@ from rulekit.core.frames import as_frame, column_of, is_table
 from rulekit.core.notices import counted, notify
 from rulekit.core.ragged import firsts
 from rulekit.rules.base import BaseRules
-from rulekit.rules.recounting import Totals, totals, with_totals
+from rulekit.rules.recounting import Totals, outcome_codes, totals, with_totals
 from rulekit.rules.text import side_text
 from rulekit.table.columns import CategoricalColumn
 from rulekit.table.vocabulary import Conditions
-from rulekit.text.cells import distinct_values
 
 WEAKENED = "weakened"
 _CLEARLY = 1.96  # standard errors
@@ -143,14 +142,7 @@ def _check_outcomes(rules: BaseRules, data: Any) -> None:
         for i in np.unique(absent.consequents.ids[absent.consequents.offsets[:-1]]).tolist():
             column = vocabulary.entries[i].column
             if isinstance(column, CategoricalColumn):
-                values = distinct_values(column_of(frame, column.name))[1]
-                codes = column.codes(values)
-                unseen = values[codes == column.unseen_code].tolist()
-                if unseen and (codes >= column.missing_code).all():
-                    raise RulekitError(
-                        f"The rules know {column.name!r} as {listed(column.categories)}, but the "
-                        f"new data has only {listed(unseen)}. Relabel that column to match."
-                    )
+                outcome_codes(column, column_of(frame, column.name))
     if len(rules) and len(absent) == len(rules):
         names = dict.fromkeys(side_text(vocabulary, rules[:100].consequents).to_pylist())
         raise RulekitError(

@@ -287,7 +287,7 @@ def test_rules_written_as_text_read_back(tmp_path):
     table = pd.DataFrame({"shop": ["Caf\u00e9, Ayr", "Bath"], "y": ["yes", "no"]})
     rules = rk.parse_rules(['shop = "Caf\u00e9, Ayr"', "shop != Bath"], table, "y", "yes")
     rules.write(tmp_path / "rules.txt")
-    again = rk.parse_rules((tmp_path / "rules.txt").read_text("utf-8"), table)
+    again = rk.parse_rules(tmp_path / "rules.txt", table)
     assert again.to_frame().equals(rules.to_frame())
     with pytest.raises(rk.RulekitError, match="measures= is for"):
         rules.write(tmp_path / "rules.json", measures="conviction")
@@ -304,3 +304,12 @@ def test_rows_that_stand_for_several_are_scored_together_as_so_many():
     rules, counts = rk.parse_rules("plan = basic", table, "y"), [3, 2, 4]
     repeated = rules.together(table.loc[table.index.repeat(counts)])
     assert rules.together(table.assign(n=counts), counts="n").equals(repeated)
+
+
+@pytest.mark.parametrize("method", ["evaluate", "together", "recheck"])
+def test_classes_that_are_spelt_in_another_way_are_not_counted_as_misses(method):
+    table = pd.DataFrame({"age": [20, 50], "pay": ["<=50K", ">50K"]})
+    rules = rk.parse_rules("age > 30", table, "pay", ">50K")
+    with pytest.raises(rk.RulekitError, match="Relabel"):
+        getattr(rules, method)(table.assign(pay=table["pay"] + "."))
+    assert rules.evaluate(table.assign(pay="other")).n_both.tolist() == [0]
