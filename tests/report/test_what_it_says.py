@@ -194,8 +194,12 @@ def test_each_source_is_credited_with_what_its_own_rules_earn():
     for row, (source, steps) in zip(rows, analysis.by_source.items(), strict=False):
         assert row[0] == source
         assert row[-1].value == steps.together(churn(), benefit=200, cost=60)["added_profit"].sum()
-    of_tree = set(analysis.tree.node_rules("Yes").texts())
-    assert set(analysis.by_source["The tree alone"].texts()) <= of_tree
+    paths, steps = (
+        [set(text.split(" AND ")) for text in rules.to_frame()["antecedent"]]
+        for rules in (analysis.tree.node_rules("Yes"), analysis.by_source["The tree alone"])
+    )
+    # A step may have dropped the idle conditions of its path, but has none from elsewhere.
+    assert steps and all(any(step <= path for path in paths) for step in steps)
 
 
 def test_the_tree_is_counted_on_all_rows():
