@@ -85,7 +85,7 @@ def _allowed(sums: complex, total: complex, goal: Objective) -> bool:
     return goal.min_weight <= sums.imag < total.imag * (1 - 1e-10)
 
 
-@lean_kernel
+@subroutine
 def _price(table: Codebook, test: np.ndarray) -> float:
     column = test[COLUMN]
     parts = int(test[LOW] > 0) + int(0 < test[HIGH] < table.missing[column])
@@ -96,7 +96,7 @@ def _price(table: Codebook, test: np.ndarray) -> float:
     return table.prices[column, 0] + further + MISSING_PRICE * or_missing
 
 
-@lean_kernel
+@subroutine
 def _count(
     table: Codebook,
     values: np.ndarray,
@@ -158,7 +158,7 @@ def _count(
     return total
 
 
-@lean_kernel
+@subroutine
 def _best_run(
     table: Codebook,
     cells: np.ndarray,
@@ -204,7 +204,7 @@ def _best_run(
     return best, best_sums
 
 
-@lean_kernel
+@subroutine
 def _best_set(
     table: Codebook,
     cells: np.ndarray,
@@ -240,7 +240,7 @@ def _best_set(
     return best, best_sums
 
 
-@lean_kernel
+@subroutine
 def _best_test(
     table: Codebook,
     column: int,
@@ -284,7 +284,7 @@ def _best_test(
     return best, best_sums
 
 
-@lean_kernel
+@subroutine
 def _refit(
     table: Codebook, values: np.ndarray, goal: Objective, beam: Members, new: int, work: Workspace
 ) -> None:
@@ -317,7 +317,7 @@ def _uses(tests: np.ndarray, column: int) -> bool:
     return used
 
 
-@lean_kernel
+@subroutine
 def _is_new(beam: Members, new: int, first: int) -> bool:
     """Tell whether a member differs from those before it, in its columns and in its rows."""
     length = beam.lengths[new]

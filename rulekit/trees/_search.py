@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulekit.core.kernels import kernel
+from rulekit.core.kernels import lean_kernel, subroutine
 
 ORDERED, GROUPED, MULTIWAY = 0, 1, 2  # how a column splits
 _TIE = 1e-10  # scores this close, in bits a row, are equal whatever the platform's logarithm
@@ -68,13 +68,13 @@ class BestSplits(NamedTuple):
     costs: np.ndarray  # of each node: the bits that naming its split within the column takes
 
 
-@kernel
+@subroutine
 def _x_log_x(x: float, known: np.ndarray) -> float:
     whole = np.uint64(x)
     return known[whole] if x < len(known) and whole == x else x * math.log2(x)
 
 
-@kernel
+@subroutine
 def _sort(order: np.ndarray, keys: np.ndarray, n: int) -> None:
     """Shell-sort the first ``n`` entries by their keys, and equal keys by the entries."""
     gap = 1
@@ -92,7 +92,7 @@ def _sort(order: np.ndarray, keys: np.ndarray, n: int) -> None:
         gap //= 3
 
 
-@kernel
+@subroutine
 def _count_rows(codes: np.ndarray, rows: np.ndarray, held: NodeRows, width: int, work: Work) -> int:
     """Count rows into ``work.dense``; list in ``work.order`` the codes to read, ascending."""
     dense, sizes, order, keys = work.dense, work.sizes, work.order, work.keys
@@ -117,7 +117,7 @@ def _count_rows(codes: np.ndarray, rows: np.ndarray, held: NodeRows, width: int,
     return n
 
 
-@kernel
+@subroutine
 def _compact(n_listed: int, intervals: np.ndarray, missing: int, work: Work) -> int:
     """Move ``work.dense`` into the table, by interval; -1 codes listed means all. Return rows."""
     dense, table, spans, order = work.dense, work.table, work.spans, work.order
@@ -143,7 +143,7 @@ def _compact(n_listed: int, intervals: np.ndarray, missing: int, work: Work) -> 
     return m
 
 
-@kernel
+@subroutine
 def _multiway(m: int, policy: Policy, work: Work) -> tuple[float, float]:
     """Return the impurity left after giving each table row a branch, and the sum of n log n."""
     table, branches, known = work.table, work.branches, work.x_log_x
@@ -161,7 +161,7 @@ def _multiway(m: int, policy: Policy, work: Work) -> tuple[float, float]:
     return left if large >= 2 else np.inf, spread
 
 
-@kernel
+@subroutine
 def _sweep(m: int, n: float, policy: Policy, best: float, work: Work) -> tuple[float, float]:
     """As :func:`_multiway`, for the best cut in ``work.order``, if that beats ``best``."""
     table, order, branches, known = work.table, work.order, work.branches, work.x_log_x
@@ -192,7 +192,7 @@ def _sweep(m: int, n: float, policy: Policy, best: float, work: Work) -> tuple[f
     return best, best_spread
 
 
-@kernel
+@subroutine
 def _arrange(m: int, shift: int, by_class: int, work: Work) -> None:
     """Order the table's rows by their share of a class, or else turn them by ``shift``."""
     table, order, keys = work.table, work.order, work.keys
@@ -207,7 +207,7 @@ def _arrange(m: int, shift: int, by_class: int, work: Work) -> None:
         _sort(order, keys, m)
 
 
-@kernel
+@subroutine
 def _score(
     m: int, kind: int, has_missing: bool, policy: Policy, work: Work, out: np.ndarray
 ) -> None:
@@ -245,7 +245,7 @@ def _score(
     out[1], out[2] = out[0] - cost, whole - spread
 
 
-@kernel
+@subroutine
 def _choose(scores: np.ndarray, n: float, policy: Policy) -> int:
     """Pick a column, the first in a tie.
 
@@ -270,7 +270,7 @@ def _choose(scores: np.ndarray, n: float, policy: Policy) -> int:
     return chosen
 
 
-@kernel
+@subroutine
 def _record(
     m: int, kind: int, missing: int, work: Work, ranges: np.ndarray, counts: np.ndarray
 ) -> tuple[int, int]:
@@ -292,7 +292,7 @@ def _record(
     return n_ranges, n_children
 
 
-@kernel
+@lean_kernel
 def search(
     histograms: np.ndarray,
     held: NodeRows,
