@@ -10,6 +10,7 @@ import pandas as pd
 
 from rulekit.analysis.own import own_texts
 from rulekit.analysis.periods import Timeline
+from rulekit.analysis.rehearsals import start_compiling
 from rulekit.analysis.rows import Accounts, name_columns
 from rulekit.analysis.settings import FOR_BASKETS, Settings
 from rulekit.analysis.table_moves import TableMoves
@@ -61,6 +62,7 @@ class TableStudy:
     def __init__(self, data: Any, settings: Settings) -> None:
         self.settings = settings
         table, named = self._interpret(data)
+        start_compiling()
         self.table, target = table, self.target
 
         sample, is_whole = self.accounts.sample(table)

@@ -4,8 +4,12 @@ numba itself checks only a kernel's own file. After an upgrade that changed a co
 a callee elsewhere, it would run the old machine code.
 """
 
+import atexit
 import hashlib
+import os
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -41,8 +45,31 @@ class KernelCache(FunctionCache):
         self._build = build_of(function.__code__.co_filename)
         name = f"{self._impl.filename_base}.{self._build}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, self._build)
+        self._filler: subprocess.Popen[bytes] | None = None
+
+    def fill_ahead(self, rehearsal: Callable[[], object]) -> None:
+        """If the cache is empty, have another process call a function that compiles the kernel.
+
+        numba compiles one function at a time in a process, so threads would gain nothing.
+        """
+        is_python = sys.executable and not hasattr(sys, "frozen")
+        if self._filler or os.path.exists(self._cache_file._index_path) or not is_python:
+            return
+        code = f"from {rehearsal.__module__} import {rehearsal.__name__} as f; f()"
+        with suppress(OSError):
+            self._filler = subprocess.Popen(
+                [sys.executable, "-P", "-c", code],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            )
+            atexit.register(self._filler.wait)
+            atexit.register(self._filler.kill)  # the last registered runs first
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if self._filler:
+            self._filler.wait()
         try:
             return super().load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything

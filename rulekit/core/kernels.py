@@ -1,7 +1,8 @@
 """How every hot loop is compiled, and the few primitives that kernels share."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,6 +12,7 @@ from numba import extending
 from numpy.typing import ArrayLike, DTypeLike
 
 from rulekit.core.kernel_cache import KernelCache
+from rulekit.core.threads import thread_count
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,7 +28,26 @@ def kernel(function: F, **options: Any) -> F:
     compiled: Any = numba.njit(**options)(function)
     with suppress(RuntimeError, OSError):  # no folder can be written, or there are no sources
         compiled._cache = KernelCache(function)  # as cache=True would set numba's own
+    compiled.compile = _without_collection()(compiled.compile)
     return cast(F, compiled)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Compiling makes millions of objects, and looking for garbage in them takes a sixth of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def compile_ahead(compiled: Any, rehearsal: Callable[[], object]) -> None:
+    """On a first run, compile a kernel on another core, by calling ``rehearsal`` there."""
+    if isinstance(getattr(compiled, "_cache", None), KernelCache) and thread_count() > 1:
+        compiled._cache.fill_ahead(rehearsal)
 
 
 def lean_kernel(function: F) -> F:

@@ -70,19 +70,18 @@ class Candidates:
         self.admit(tuple(map(entry, ids)) for ids, then in sides if entry(then) == outcome)
 
     def admit(self, antecedents: Iterable[Antecedent], trimmed: bool = False) -> None:
-        """Keep the new antecedents that are confirmed; if ``trimmed``, as a whole only."""
+        """Keep the new antecedents that are confirmed, or ``trimmed`` from one that is."""
         new = {key: a for a in antecedents if (key := frozenset(a)) not in self._seen or trimmed}
         self._seen.update(new)
         ledger = self.evidence.ledger
         rules = ledger.count(self.as_rules(list(new.values())))
-        tests = self.evidence.test(rules)
-        p_values = np.maximum(tests.whole, tests.held_out) if trimmed else tests.adjusted
+        confirmed = self.evidence.test(rules).adjusted <= ALPHA
         pays = (rules.direction or 1) * rules.counts.excess > 0
-        passed = np.flatnonzero(pays & (p_values <= ALPHA) & self.allowed(rules))
+        passed = np.flatnonzero(pays & (confirmed | trimmed) & self.allowed(rules))
         kept = list(map(list(new.values()).__getitem__, passed))
         covered = ledger.covered(rules.vocabulary, rules.antecedents.take(passed))
         self.antecedents, self.covered = self.antecedents + kept, np.vstack([self.covered, covered])
-        self.is_trimmed = np.append(self.is_trimmed, tests.adjusted[passed] > ALPHA)
+        self.is_trimmed = np.append(self.is_trimmed, ~confirmed[passed])
         self.prices = np.append(self.prices, [sum(map(self.moves.price, own)) for own in kept])
 
     def narrowed(self, parents: Iterable[int]) -> list[Antecedent]:

@@ -126,10 +126,15 @@ class _Ladder:
         pool = self.pool
         while True:
             self._sort()
-            steps = pool.as_rules([pool.antecedents[step] for step in self.steps])
-            steps = pool.evidence.ledger.count(steps, pool.evidence.exploration)
-            p_values = pool.evidence.test_steps(steps) if len(steps) else np.empty(0)
+            chosen = [pool.antecedents[step] for step in self.steps]
+            # Any part of a real group is worth as much a row, so a trimmed step is tested whole.
+            tested = [
+                own[:-1] if is_trimmed else own
+                for own, is_trimmed in zip(chosen, pool.is_trimmed[self.steps], strict=True)
+            ]
+            p_values = pool.evidence.test_steps(pool.as_rules(tested)) if chosen else np.empty(0)
             if (p_values <= ALPHA).all():
+                steps = pool.evidence.ledger.count(pool.as_rules(chosen), pool.evidence.exploration)
                 return steps, p_values
             failed = self.steps[int(np.argmax(p_values > ALPHA))]
             # Rules that would add much the same rows must not get a second chance at the test.

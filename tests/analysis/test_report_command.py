@@ -96,6 +96,16 @@ def test_the_report_is_the_same_for_any_thread_count_and_hash_seed(folder):
     assert one == other and "What to do" in one
 
 
+def test_a_first_run_finds_its_slowest_kernels_compiled_by_other_processes(folder):
+    code = (
+        "import rulekit as rk; rk.analyze(rk.read_table('churn.csv'), 'churn')\n"
+        "from rulekit.analysis.rehearsals import beam_search, search\n"
+        "for k in (beam_search, search): print(len(k.stats.cache_hits), len(k.stats.cache_misses))"
+    )
+    run = python(code, NUMBA_CACHE_DIR=str(folder / "cache"), RULEKIT_THREADS="2")
+    assert run.stdout.splitlines() == ["1 0", "1 0"]
+
+
 def test_compiling_is_explained_once(folder):
     code = (
         "import numba; from rulekit.cli.console import running\n"
