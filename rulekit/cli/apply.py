@@ -130,6 +130,7 @@ def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tup
     """
     from rulekit.read.opening import as_path, file_format
     from rulekit.read.tables import read_columns, typed_frame, written_frame
+    from rulekit.table.columns import source_of
     from rulekit.table.vocabulary import Items
     from rulekit.text.meanings import Style
 
@@ -141,8 +142,10 @@ def _read(rules: Any, source: Source, recount: bool, output: Path | None) -> tup
     used = [rules.vocabulary.entries[i].column for i in ids]
     used = [getattr(column.name, "dates", column) for column in used]  # of weekday(sold), sold
     options = {False: source.decimal, True: source.dayfirst}
-    restyled = {c.name for c in used if hasattr(c, "dates") and options[c.dates] is not None}
-    as_text = tuple({column.name for column in used} - restyled)
+    restyled = {
+        source_of(c.name) for c in used if hasattr(c, "dates") and options[c.dates] is not None
+    }
+    as_text = tuple({source_of(column.name) for column in used} - restyled)
     if source.is_many:
         return replace(source, categorical=as_text).read(), {}
     columns = read_columns(as_path(source.file), source.layout)

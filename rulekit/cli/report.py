@@ -23,7 +23,7 @@ def report(
     ] = None,
     rules: Annotated[
         Path | None,
-        Option(help="Write all rules: .json (for apply), .sql, .csv, .xlsx or .parquet."),
+        Option(help="Write all rules: .json (for apply), .sql, .txt, .csv, .xlsx or .parquet."),
     ] = None,
     shortlist: Annotated[Path | None, Option(help="Write the shortlist, likewise.")] = None,
     positive: Annotated[

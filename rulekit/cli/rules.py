@@ -19,6 +19,7 @@ from rulekit.cli.reading import Source
 from rulekit.core.errors import RulekitError, check_whole, find_name
 from rulekit.core.files import check_output
 from rulekit.core.limits import MAX_RESULTS
+from rulekit.core.notices import counted
 
 _TOP_BY_DEFAULT = 20
 _Names = list[str] | None
@@ -108,8 +109,10 @@ def rules(
     elif not len(found):
         print(found.reason)
     else:
-        among = "" if "top_k" in given else f" of {len(found):,}"
-        print(f"The best {min(show, len(found)):,}{among} rules by {by}, on {size_text(found)}\n")
+        shown = min(show, len(found))
+        some = f"{shown:,} of {counted(len(found), 'rule')}"
+        some = counted(shown, "rule") if "top_k" in given else some
+        print(f"The best {some} by {by}, on {size_text(found)}\n")
         print_table(main_columns(found[order[:show]]))
 
 

@@ -9,7 +9,14 @@ from typing import Any, get_args, get_origin, get_type_hints
 from rulekit.baskets.tags import Tags
 from rulekit.export.json_files import Document, read_numbers, require
 from rulekit.export.json_values import decode, encode
-from rulekit.table.columns import RARE, CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.columns import (
+    RARE,
+    CategoricalColumn,
+    Column,
+    Condition,
+    NumbersOf,
+    NumericColumn,
+)
 from rulekit.table.date_parts import PARTS, DatePart
 from rulekit.table.storage import Storage
 from rulekit.table.vocabulary import Conditions, Items, Vocabulary
@@ -21,6 +28,7 @@ _RECORDS = {
     "notation": Notation,
     "storage": Storage,
     "date part": DatePart,
+    "numbers of": NumbersOf,
 }
 _SOME_TEXT = "(other values)"  # keeps a column one of text, when none of its words is saved
 _KINDS = {record: kind for kind, record in _RECORDS.items()}

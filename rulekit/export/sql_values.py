@@ -11,7 +11,7 @@ import numpy as np
 from sqlglot import Dialects, exp
 
 from rulekit.core.errors import RulekitError, check_choice, find_name
-from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.columns import CategoricalColumn, Column, source_of
 from rulekit.table.storage import Storage, are_short, missing_words
 from rulekit.text.arrays import BLANKS
 from rulekit.text.cells import plain
@@ -179,7 +179,7 @@ class Engine:
         >>> Engine("duckdb").numbers(NumericColumn("fee", notation=Notation(blanks=("?",))))
         'TRY_CAST("fee" AS DOUBLE)'
         """
-        name, storage = column.name, storage_of(column)
+        name, storage = source_of(column.name), storage_of(column)
         digits, notation = self.name(name), self.notation(column)
         if notation is None:
             # Other engines refuse or convert text beside a number. SQLite would sort 10 before 6.

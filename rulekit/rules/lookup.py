@@ -13,7 +13,14 @@ import pandas as pd
 from rulekit.core.errors import RulekitError, find_name
 from rulekit.core.notices import collect_notices, notify
 from rulekit.rules.parsing import Clause, Side, Word, mirrored
-from rulekit.table.columns import RARE, CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.columns import (
+    RARE,
+    CategoricalColumn,
+    Column,
+    Condition,
+    NumbersOf,
+    NumericColumn,
+)
 from rulekit.table.date_parts import PARTS, DatePart
 from rulekit.table.roles import assign_roles
 from rulekit.table.target import DIRECTIONS
@@ -159,6 +166,10 @@ class TableLookup:
         """Find a column. ``kind`` asks for it as "numeric", "categorical" or "grouped"."""
         names = {str(name): name for name in self.table.columns}
         part, _, source = word.text.removesuffix(")").partition("(")
+        if word.text not in names and source and part.lower() == "number":
+            numbers = self.column(replace(word, text=source.strip('"')), "numeric")
+            numbers = replace(numbers, name=NumbersOf(numbers.name))
+            return self.fitted.setdefault((numbers.name,), numbers)
         if word.text not in names and source and part.lower() in PARTS:
             dates = self.column(replace(word, text=source.strip('"')))
             if not getattr(dates, "dates", False):

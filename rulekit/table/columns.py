@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rulekit.core.frames import column_of
 from rulekit.table.quoting import MEMBER, NAME, VALUE
 from rulekit.table.storage import Storage, padding_of
 from rulekit.text.arrays import MISSING_WORDS
@@ -185,6 +186,24 @@ class CategoricalColumn:
 
 
 Column = NumericColumn | CategoricalColumn
+
+
+@dataclass(frozen=True)
+class NumbersOf:
+    """The name of a second column, for the numbers in a column that stays text for its words."""
+
+    source: Any
+
+    def derive(self, frame: pd.DataFrame) -> pd.Series:
+        return column_of(frame, self.source)
+
+    def __str__(self) -> str:
+        return f"number({self.source})"
+
+
+def source_of(name: Hashable) -> Hashable:
+    """Name the column of the table from which this one is read."""
+    return getattr(name, "source", name)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rulekit.core.notices import Remark, notify_grouped
 from rulekit.core.sampling import sample_positions
 from rulekit.table import identifiers
 from rulekit.table.categories import find_categories, group_rare
-from rulekit.table.columns import CategoricalColumn, Column, NumericColumn
+from rulekit.table.columns import CategoricalColumn, Column, NumbersOf, NumericColumn
 from rulekit.table.missing import Missing, are_codes, as_sentinels, codes_by_column, find_sentinels
 from rulekit.table.storage import CLEAN, SAMPLE, Origins, are_short, frame_storage, have_twins
 from rulekit.table.tallies import Survey, Tally, ascending
@@ -56,6 +56,7 @@ class _Role:
     remarks: tuple[Remark, ...] = ()
     reason: str = ""  # why there is no column
     counts_up: bool = False
+    numbers: Column | None = None  # those among its words
 
 
 def assign_roles(
@@ -93,6 +94,9 @@ def assign_roles(
     notify_grouped((name, remark) for name, role in roles.items() for remark in role.remarks)
     reasons = {name: roles[name].reason if name in roles else "ignored" for name in names}
     columns = [judge.with_storage(role.column) for role in roles.values() if role.column]
+    for name, role in roles.items():
+        if role.numbers:
+            columns.append(replace(judge.with_storage(role.numbers), name=NumbersOf(name)))
     return Roles(columns, {name: reason for name, reason in reasons.items() if reason})
 
 
@@ -145,6 +149,10 @@ class _Judge:
         if kind != "text":
             return self._numeric(name, Meaning(kind, remarks=_SECONDS * (kind == "durations")))
         meaning = self._meaning(name, forced)
+        if meaning.has_numbers and self.tidy:
+            numeric = self._meaning(name, forced=True)
+            numbers = self._numeric(name, numeric, numeric.notation).column
+            return replace(self._categorical(name, meaning), numbers=numbers)
         if meaning.kind not in ("numbers", "dates"):
             return self._categorical(name, meaning)
         remarks = meaning.remarks or (RETYPED,)

@@ -38,6 +38,7 @@ class Meaning:
     kind: str = "text"  # or "numbers", "dates" or "booleans"
     notation: Notation = Notation()
     remarks: tuple[Remark, ...] = ()
+    has_numbers: bool = False  # text in which a few common words stand beside many numbers
 
     def convert(self, text: Text, name: Hashable) -> Text:
         """Give cleaned text the type that it means. Each distinct value is read once."""
@@ -219,7 +220,8 @@ def _stays_text(
     if few or (share <= 0.25 and stand_out):
         detail = f"among its {kind}; numeric= (--numeric) counts those as missing"
         quoted = f"it has {listed(sorted(strays[:1000].to_pylist()), 3)} {detail}"
-        return Meaning(remarks=(Remark("Kept {} as text", quoted, f"it has words {detail}"),))
+        remark = Remark("Kept {} as text", quoted, f"it has words {detail}")
+        return Meaning(remarks=(remark,), has_numbers=bool(few) and kind == "numbers")
     return Meaning()
 
 
@@ -241,4 +243,4 @@ def loss_remarks(lost: pa.Array, kind: str, n_rows: int = 0) -> list[Remark]:
     if says_missing(lost).all():
         return [Remark(action, quoted)]
     detail = f"in {counted(n_rows, 'row')}; categorical= (--categorical) keeps them"
-    return [Remark(action, f"{quoted} {detail}", detail)]
+    return [Remark(action, f"{quoted} {detail}", f"they are {detail}")]

@@ -10,7 +10,7 @@ from rulekit.core.errors import RulekitError
 from rulekit.core.frames import Labels, TableLike
 from rulekit.core.partitions import is_dask
 from rulekit.core.ragged import firsts, number_rows
-from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.columns import Column, NumericColumn, source_of
 from rulekit.table.labelled import SKIPPED, LabelledRows
 from rulekit.trees.gain import frequency_tables
 from rulekit.trees.training import training_set
@@ -61,7 +61,8 @@ def find_clashes(X: TableLike, y: Labels, discretizer: Any = None) -> pd.DataFra
     table["majority"] = target.labels[counts.argmax(axis=1)]
     table["share"] = counts.max(axis=1) / sizes
     if columns:
-        shown = rows.frame.iloc[members[firsts(sets)]][[column.name for column in columns]]
+        names = list(dict.fromkeys(source_of(column.name) for column in columns))
+        shown = rows.frame.iloc[members[firsts(sets)]][names]
         table.index = pd.MultiIndex.from_frame(shown.astype(object))
     return table
 
@@ -69,7 +70,7 @@ def find_clashes(X: TableLike, y: Labels, discretizer: Any = None) -> pd.DataFra
 def _codes(rows: LabelledRows, columns: list[Column], raw_numbers: bool) -> np.ndarray:
     codes = np.empty((len(columns), len(rows.y)), np.int32)
     for column, out in zip(columns, codes, strict=True):
-        raw = rows.frame[column.name]
+        raw = rows.frame[source_of(column.name)]
         if raw_numbers and isinstance(column, NumericColumn):
             out[:] = pd.factorize(column.values(raw))[0]
         else:

@@ -11,7 +11,7 @@ from rulekit.core.errors import RulekitError, check_choice, check_whole
 from rulekit.core.frames import Labels, TableLike, Weights
 from rulekit.discretize.binning import Binned, add_each, bin_numeric
 from rulekit.discretize.coding import Coding, code_rows
-from rulekit.table.columns import CategoricalColumn, Column
+from rulekit.table.columns import CategoricalColumn, Column, source_of
 from rulekit.table.labelled import Labelled, LabelledRows, bits_of
 from rulekit.trees.coding import MultiwayCuts
 from rulekit.trees.fit import Fit, fit_coded
@@ -72,7 +72,10 @@ def gain_series(
     gains = pd.Series(0.0, index=training.X.columns, name=criterion)
     positions = {name: j for j, name in enumerate(gains.index)}
     _, tables = frequency_tables(training.data, columns, method)
-    gains.iloc[[positions[c.name] for c in columns]] = [_figures(t)[criterion] for t in tables]
+    places = np.array([positions[source_of(column.name)] for column in columns], int)
+    best = np.zeros(len(gains))  # a column of words and numbers is there twice
+    np.maximum.at(best, places, [_figures(table)[criterion] for table in tables])
+    gains[:] = best
     return gains
 
 

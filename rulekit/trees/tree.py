@@ -26,7 +26,7 @@ from rulekit.export.json_vocabulary import (
 )
 from rulekit.rules.ruleset import TREE, RuleSet
 from rulekit.rules.text import ALWAYS
-from rulekit.table.columns import Condition, NumericColumn
+from rulekit.table.columns import Condition, NumericColumn, source_of
 from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions
 from rulekit.trees.routes import Router
@@ -274,9 +274,9 @@ class Tree:
         rates = self._sums / sizes[:, None]
         own, above = rates[1:], rates[self.parents[1:]]
         changes = (own - above) ** 2 if self.amount else own * np.log2(_ratio(own, above))
-        gains = dict.fromkeys(self.vocabulary.columns, 0.0)
+        gains = dict.fromkeys(map(source_of, self.vocabulary.columns), 0.0)
         for test, gain in zip(self.conditions[1:], sizes[1:] * changes.sum(axis=1), strict=True):
-            gains[self.vocabulary.entries[test].name] += max(float(gain), 0.0)
+            gains[source_of(self.vocabulary.entries[test].name)] += max(float(gain), 0.0)
         total = sum(gains.values()) or 1
         return {name: gain / total for name, gain in gains.items()}
 

@@ -7,6 +7,7 @@ import pytest
 
 import rulekit as rk
 from rulekit.table.roles import assign_roles
+from tests.sql.databases import sqlite
 
 STRAYS = ["ask Ann", "Ann is away", "n/a"]
 VALUES = {
@@ -50,6 +51,24 @@ def test_common_words_beside_distinct_numbers_are_values(n_numbers, write):
         rule = "IF experience = none THEN y = bad"
         assert rk.association_rules(rows, consequent="y = bad", top_k=1).texts() == [rule]
         assert rule in rk.EntropyTree().fit(rows, "y").rules_.texts()
+
+
+def test_the_numbers_beside_common_words_still_make_rules(tmp_path):
+    numbers = np.arange(1200) / 8
+    table = pd.DataFrame({"pay": [*map(str, numbers), *["refused", "unsure"] * 300]})
+    table["y"] = [*np.where(numbers < 50, "bad", "good"), *["bad", "good"] * 300]
+    is_bad, X = (table["y"] == "bad").tolist(), table[["pay"]]
+    rules = rk.analyze(table, "y", positive="bad").shortlist
+    rules.save(tmp_path / "rules.json")
+    for same in (rules, rk.load(tmp_path / "rules.json"), rk.parse_rules(rules.texts(), table)):
+        assert same.covers(table).any(axis=1).tolist() == is_bad
+    with sqlite() as database:
+        database.load(table)
+        database.check(rules, table)
+    tree = rk.EntropyTree().fit(X, table["y"])
+    assert tree.score(X, table["y"]) == 1 and tree.feature_importances_.tolist() == [1]
+    assert rk.GainSelector().fit(X, table["y"]).transform(X).shape == X.shape
+    assert rk.find_clashes(table, "y").empty
 
 
 @pytest.mark.parametrize("n_wide", [2, 200])
