@@ -41,10 +41,10 @@ from rulekit.models.overfitting import diagnose
 from rulekit.report.findings import Thresholds
 from rulekit.rules.own import table_rules
 from rulekit.rules.ruleset import OWN, TREE, RuleSet
+from rulekit.table.coded import parsed_once
 from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.date_parts import date_parts
 from rulekit.table.labelled import label_rows
-from rulekit.table.parsed import parsed_once
 from rulekit.table.roles import attribute_roles
 from rulekit.table.vocabulary import Conditions
 from rulekit.trees.fit import fit_coded

@@ -15,9 +15,9 @@ from rulekit.core.notices import progress
 from rulekit.core.partitions import Partitions
 from rulekit.core.sampling import deal, sample_frame
 from rulekit.models.bayes import fit_bayes
+from rulekit.table.coded import parsed_once
 from rulekit.table.columns import Column
 from rulekit.table.labelled import Labelled, label_rows
-from rulekit.table.parsed import parsed_once
 from rulekit.table.target import Target
 from rulekit.trees.fit import fit_rows
 from rulekit.trees.settings import DEFAULTS, TreeSettings

@@ -100,13 +100,14 @@ def _sort_key(labels: list[Any]) -> Callable[[tuple[Any, Any]], Any]:
     return lambda pair: str(pair[0])
 
 
-def group_rare(found: Categories) -> Categories:
-    """In a column of many categories, make one of all those that have few rows."""
+def group_rare(found: Categories, words_only: bool = False) -> Categories:
+    """In a column of many categories, make one of all that have few rows, or are not words."""
     column, counts = found.column, found.counts
-    if len(counts) <= (MAX_CATEGORIES if column.ordered else _MANY):
+    if len(counts) <= (MAX_CATEGORIES if column.ordered else _MANY) and not words_only:
         return found
     by_size = sorted(range(len(counts)), key=lambda code: -counts[code])
     large = [c for c in by_size if counts[c] >= _FEWEST_ROWS and column.categories[c] != RARE]
+    large = [c for c in large if not (words_only and re.search(r"\d", str(column.categories[c])))]
     if len(counts) - len(large) <= 1 and len(counts) <= MAX_CATEGORIES:
         return found
     kept = sorted(large[: MAX_CATEGORIES - 1])

@@ -1,15 +1,17 @@
 """The coded table: small integer codes, on which every later stage works."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from rulekit.core.frames import column_of
 from rulekit.table.columns import Column, Condition, NumericColumn
 from rulekit.table.labelled import LabelledRows, no_values
+from rulekit.text.cells import distinct_values, kind_of
 
 # Neighbouring cuts select nearly the same rows, so the best of all a column's cuts is about as
 # lucky as the best of this many unrelated ones (Miller and Siegmund 1982).
@@ -109,3 +111,23 @@ def _choices(column: Column) -> int:
 def code_type(widest: int) -> type:
     """Return the type for codes below ``widest``. There are two, as each compiles the kernels."""
     return np.uint8 if widest <= 256 else np.uint32
+
+
+def parsed_once(
+    frame: pd.DataFrame, columns: Iterable[Column], keep_rest: bool = False
+) -> pd.DataFrame:
+    """Keep these columns, with text as categoricals: the raw values, but no longer to be hashed.
+
+    >>> from rulekit.table.roles import assign_roles
+    >>> frame = pd.DataFrame({"drink": ["tea", "milk", "tea"], "site": "one"})
+    >>> parsed_once(frame, assign_roles(frame).columns).dtypes.astype(str).to_dict()
+    {'drink': 'category'}
+    """
+    cells = {name: raw.array for name, raw in frame.items()} if keep_rest else {}
+    for column in columns:
+        raw = column_of(frame, column.name)
+        cells[column.name] = raw.array
+        if kind_of(raw) == "text":
+            positions, values = distinct_values(raw)
+            cells[column.name] = pd.Categorical.from_codes(positions, values, validate=False)
+    return pd.DataFrame(cells, index=range(len(frame)), copy=False)

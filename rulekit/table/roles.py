@@ -280,7 +280,7 @@ class _Judge:
             return _left_out("empty")
         if self.tidy and found.counts == [n_rows]:
             return _left_out("constant")
-        found = group_rare(found) if self.tidy else found
+        found = group_rare(found, meaning.has_numbers) if self.tidy else found
         return _Role(replace(found.column, strays=strays), meaning.remarks + found.remarks)
 
 

@@ -256,7 +256,8 @@ def test_a_repeating_id_is_left_out_but_a_few_stores_are_categories(spell):
 
 def test_two_common_words_among_numbers_stay_apart(write):
     cells = ["none"] * 400 + ["some"] * 400 + list(map(str, range(200)))
-    assert {"none", "some"} < set(role(cells).categories)
+    words, numbers = assign_roles(pd.DataFrame({"x": cells})).columns
+    assert (words.categories, str(numbers.name)) == (("none", "some", "(rare values)"), "number(x)")
     assert rk.read_table(write("\n".join(["x", *cells])))["x"].tolist() == cells
     assert isinstance(role(cells[400:]), NumericColumn)
 
