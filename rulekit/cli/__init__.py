@@ -7,6 +7,9 @@ from rulekit.cli.console import guarded_process
 from rulekit.cli.options import Subcommand
 from rulekit.cli.reading import FOR_ANALYSIS, FOR_BASKETS, reads_file
 
+_FOR_REPORT = "--value, --price and --hierarchy are for 'report'. Leave them out."
+_FOR_TABLES = "This command takes a table. For baskets, use 'report' or 'rules'."
+
 app = typer.Typer(
     help="Find the few rules in a table or a basket file that are worth acting on.",
     no_args_is_help=True,
@@ -16,11 +19,11 @@ app = typer.Typer(
 )
 for command in (
     reads_file(report.report),
-    reads_file(rules.rules, without=FOR_ANALYSIS),
-    reads_file(tree.tree, without=FOR_BASKETS),
-    reads_file(bins.bins, without=FOR_BASKETS),
-    reads_file(apply.apply, without=FOR_ANALYSIS),
-    reads_file(recommend.recommend, without=FOR_ANALYSIS),
+    reads_file(rules.rules, FOR_ANALYSIS, _FOR_REPORT),
+    reads_file(tree.tree, FOR_BASKETS, _FOR_TABLES),
+    reads_file(bins.bins, FOR_BASKETS, _FOR_TABLES),
+    reads_file(apply.apply, FOR_ANALYSIS, _FOR_REPORT),
+    reads_file(recommend.recommend, FOR_ANALYSIS, _FOR_REPORT),
 ):
     app.command(cls=Subcommand)(command)
 

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
@@ -69,8 +69,7 @@ def running() -> Iterator[list[str]]:
         with collect_notices() as notices, _compile_note(), _progress_bar():
             yield notices
     except RulekitError as error:
-        say(f"Error: {error}")
-        raise typer.Exit(2) from None
+        fail(str(error))
     for notice in notices:
         say(f"Note: {notice}")
 
@@ -93,6 +92,12 @@ def give_rows(table: Any) -> None:
         show_rows(table)
     else:
         write_csv(table, sys.stdout.buffer)
+
+
+def fail(message: str) -> NoReturn:
+    """End the command with an error."""
+    say(f"Error: {message}")
+    raise typer.Exit(2)
 
 
 def say(message: str) -> None:

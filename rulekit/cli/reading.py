@@ -7,11 +7,13 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
+from rulekit.cli.console import fail
 from rulekit.cli.options import File
 from rulekit.core.errors import RulekitError
 from rulekit.core.notices import notify
@@ -200,13 +202,15 @@ class Source:
             ) from error
 
 
-def reads_file(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
+def reads_file(
+    command: Callable[..., None], refused: Collection[str] = (), reason: str = ""
+) -> Callable[..., None]:
     """Show Typer the fields of :class:`Source` in place of the command's ``source`` parameter.
 
-    ``without`` are the fields for which the command has no use, so that it refuses them.
+    The help leaves out the ``refused`` fields, and giving one is an error, for this ``reason``.
     """
-    fields = inspect.signature(Source).parameters.values()
-    file, *options = (p for p in fields if p.kind is not p.KEYWORD_ONLY and p.name not in without)
+    fields = [p for p in inspect.signature(Source).parameters.values() if p.kind != p.KEYWORD_ONLY]
+    file, *options = (_hidden(p) if p.name in refused else p for p in fields)
     own = inspect.signature(command).parameters.values()
     parameters = [file if p.name == "source" else p for p in own] + options
 
@@ -218,6 +222,8 @@ def reads_file(command: Callable[..., None], without: Collection[str] = ()) -> C
         # An ignored column keeps its text, so nothing in it can be ambiguous.
         categorical += tuple(name for name in ignored if name not in numeric)
         given = {p.name: arguments.pop(p.name) for p in (file, *options)}
+        if any(given[name] for name in refused):
+            fail(reason)
         source = Source(**given, numeric=numeric, categorical=categorical)
         with source.connections:
             command(source=source, **arguments)
@@ -225,3 +231,9 @@ def reads_file(command: Callable[..., None], without: Collection[str] = ()) -> C
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run
+
+
+def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, option = map(copy, get_args(parameter.annotation))
+    option.hidden = True
+    return parameter.replace(annotation=Annotated[kind, option])

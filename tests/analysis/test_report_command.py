@@ -1,8 +1,10 @@
+import inspect
 import os
 import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import rulekit as rk
@@ -112,3 +114,9 @@ def test_compiling_is_explained_once(folder):
         "with running(): numba.njit(lambda: 1)(), numba.njit(lambda: 2)()"
     )
     assert python(code).stderr.count("Compiling") == 1
+
+
+def test_each_argument_of_analyze_is_an_option():
+    options = {name for p in get_command(app).commands["report"].params for name in p.opts}
+    arguments = set(inspect.signature(rk.analyze).parameters) - {"data"}
+    assert {"--" + name.replace("_", "-") for name in arguments} <= options

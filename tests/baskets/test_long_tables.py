@@ -125,3 +125,17 @@ def test_a_basket_option_given_twice_is_combined_and_any_other_refused(tmp_path)
 def test_an_option_that_cannot_work_is_refused(options, message):
     with pytest.raises(rk.RulekitError, match=message):
         rk.as_baskets(random_lines(), **options)
+
+
+def test_weights_in_a_column_outlast_the_returns():
+    lines = pd.DataFrame({"order": [1, 1, 2, 3], "product": list("abab"), "qty": [1, 1, -1, 2]})
+    baskets = rk.as_baskets(
+        lines.assign(w=[5, 5, 6, 7]), basket="order", item="product", weights="w"
+    )
+    assert (list(baskets), baskets.weights.tolist()) == ([["a", "b"], ["b"]], [5, 7])
+
+
+def test_a_command_refuses_the_options_that_it_would_not_use():
+    result = CliRunner().invoke(app, ["rules", "lines.csv", "--value", "revenue"])
+    assert result.exit_code == 2 and "are for 'report'" in result.stderr
+    assert "--value" not in CliRunner().invoke(app, ["rules", "--help"]).stdout

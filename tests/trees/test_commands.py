@@ -91,7 +91,7 @@ def test_bins_lists_the_intervals_of_the_estimators():
         ("tree rows.csv -t y -o rows.csv", "input file"),
         ("tree rows.csv -t y -o t.doc", "format"),
         ("tree rows.csv -t y --clash 3", "clash"),
-        ("tree rows.csv --baskets", "No such option: --baskets"),
+        ("tree rows.csv --baskets", "takes a table"),
         ("bins rows.csv --method chimerge", "--target"),
         ("bins rows.csv --method equal_width --alpha 0.1", "--alpha"),
         ("bins rows.csv --column colour", "numeric column"),
