@@ -78,7 +78,7 @@ class Source:
     ] = None
     # From the subcommand's own options, where it has them.
     numeric: tuple[str, ...] = field(default=(), kw_only=True)
-    categorical: tuple[str, ...] = field(default=(), kw_only=True)
+    categorical: tuple[Any, ...] = field(default=(), kw_only=True)
     carts: bool = field(default=False, kw_only=True)  # rules are applied to them, not sought
     connections: ExitStack = field(default_factory=ExitStack, kw_only=True, compare=False)
 
@@ -156,7 +156,7 @@ class Source:
         from rulekit.text.meanings import Style
 
         style = Style(self.decimal, self.dayfirst)
-        roles = self._options("numeric", "categorical") | {"missing": self.missing_values}
+        roles = dict[str, Any](self._options("numeric", "categorical"), missing=self.missing_values)
         if self.holds_baskets and self.missing:
             raise RulekitError("--missing is for tables. For baskets, use --placeholder.")
         if self.is_many:
