@@ -12,7 +12,6 @@ from scipy.special import kl_div
 from rulekit.analysis.basket_rows import BasketRows
 from rulekit.analysis.basket_search import BasketSearch, with_values
 from rulekit.analysis.conclusions import with_tests
-from rulekit.analysis.own import own_texts
 from rulekit.analysis.periods import Timeline
 from rulekit.analysis.settings import Settings
 from rulekit.baskets.baskets import Baskets
@@ -58,7 +57,7 @@ class BasketStudy:
     def __init__(self, data: Any, settings: Settings) -> None:
         settings.refuse("to baskets", *_FOR_TABLES, "counts")
         if settings.positive is None:
-            settings.refuse("until positive= names an item", "budget")
+            settings.refuse("to all items at once", "budget", remedy="Name one with positive=.")
         if not all(isinstance(each, Real | None) for each in (settings.benefit, settings.cost)):
             raise RulekitError(
                 "For baskets, benefit and cost are numbers. For a column of revenue, use value=."
@@ -135,7 +134,7 @@ class BasketStudy:
     def own_rules(self) -> RuleSet | None:
         if self.settings.rules is None:
             return None
-        rules = read_own(own_texts(self.settings.rules), self.tagged, *self.wanted)
+        rules = read_own(self.settings.rules, self.tagged, *self.wanted)
         if (rules.consequents.lengths > 1).any():
             raise RulekitError("analyze() tests rules with one item after THEN. Split the others.")
         return rules
@@ -202,7 +201,8 @@ class BasketStudy:
             adjusted_lift=hits.adjusted_lift,
             missing_cases=-hits.excess,
         )
-        reason = "No two items are bought together less than the sizes of their baskets would give."
+        which = f"No item is bought with {self.wanted[0]}" if self.wanted else "No pair is bought"
+        reason = f"{which} less often than the sizes of their baskets would give."
         clearest = np.argsort(-kl_div(hits.observed, hits.expected), kind="stable")
         return replace(pairs[clearest], reason=reason)
 

@@ -76,7 +76,8 @@ class _Deferred:
 
     def __call__(self) -> Any:
         if self.work is not None:
-            self.work, self.result = None, self.work()
+            self.result = self.work()
+            self.work = None
         return self.result
 
     def __reduce__(self) -> tuple[Any, ...]:

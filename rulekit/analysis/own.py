@@ -1,29 +1,14 @@
 """Judging the user's own rules: which are useful, which redundant and which useless."""
 
-import os
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from rulekit.core.ragged import Ragged
 from rulekit.interest.validation import ALPHA, Evidence, p_values
-from rulekit.rules.own import read_text
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import entry_text
 
 USEFUL, REDUNDANT, USELESS = "useful", "redundant", "useless"
-
-
-def own_texts(given: Any) -> Any:
-    """Take texts, a ``RuleSet`` or the path of a text file, for the parser.
-
-    >>> own_texts(["age < 30"])
-    ['age < 30']
-    """
-    if isinstance(given, os.PathLike):
-        return read_text(given)
-    return given.texts() if isinstance(given, RuleSet) else given
 
 
 def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.DataFrame:

@@ -21,5 +21,6 @@ def search_a_beam() -> None:
 
 
 def split_a_node() -> None:
-    layout = Slots(*(frozen(own, np.int64) for own in ([0, 2], [1], [0])), frozen([0, 1], np.int32))
+    starts, missing, kinds = (frozen(own, np.int64) for own in ([0, 2], [1], [0]))
+    layout = Slots(starts, missing, kinds, frozen([0, 1], np.int32))
     search_histograms(np.eye(2)[None], np.full(1, 2.0), layout, Policy(1.0, True, True, True, 0.0))

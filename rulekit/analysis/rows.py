@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -110,7 +111,7 @@ class Accounts:
             is_coded = np.array([coded is not None and coded.can_match(c) for c in conditions])
             bits = np.empty((len(conditions), -(-len(frame) // 64)), np.uint64)
             if coded is not None:
-                bits[is_coded] = coded.bits([conditions[i] for i in np.flatnonzero(is_coded)])
+                bits[is_coded] = coded.bits(list(compress(conditions, is_coded)))
             if len(raw := np.flatnonzero(~is_coded)):
                 bits[raw] = matching_rows(Conditions(conditions), Ragged.singles(raw), frame)[0]
             return bits

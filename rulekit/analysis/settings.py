@@ -51,6 +51,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._check_money()
+        if isinstance(self.rules, RuleSet):
+            self._set("rules", self.rules.texts())
         if np.ndim(self.holdout):
             self._set("holdout", np.asarray(self.holdout))
             if self.holdout.dtype != bool or self.holdout.ndim > 1:
@@ -87,13 +89,13 @@ class Settings:
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
 
-    def refuse(self, why: str, *names: str) -> None:
+    def refuse(self, why: str, *names: str, remedy: str = "Leave it out.") -> None:
         """Refuse any of these options that was given, as it would have no effect."""
         for name in names:
             value, default = getattr(self, name), getattr(Settings, name)
             if value is not default and not (type(value) is type(default) and value == default):
                 option = name.replace("_", "-")
-                raise RulekitError(f"{name}= (--{option}) does not apply {why}. Leave it out.")
+                raise RulekitError(f"{name}= (--{option}) does not apply {why}. {remedy}")
 
     def shown(self) -> dict[str, Any]:
         """Return the settings that a report states. One given row by row is shown by its name."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.special import xlogy
 
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND
@@ -226,15 +225,3 @@ def _runs(column: Column, below: np.ndarray) -> list[tuple[int, int]]:
     low, high = below[runs[:, 0]], below[runs[:, 1]]
     peaks = rates(high - low) > np.maximum(rates(high), rates(below[end] - low))
     return runs[(runs[:, 0] == 0) | (runs[:, 1] == end) | peaks.any(axis=1)].tolist()
-
-
-def entropy_removed(counts: np.ndarray) -> float:
-    """Return the share of the classes' entropy that a frequency table's rows remove.
-
-    >>> entropy_removed(np.array([[5.0, 0], [0, 5]]))
-    1.0
-    """
-    cells, rows, classes, n = (
-        xlogy(c, c).sum() for c in (counts, counts.sum(1), counts.sum(0), counts.sum())
-    )
-    return float(1 - (rows - cells) / (n - classes)) if n > classes else 0.0

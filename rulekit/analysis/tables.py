@@ -1,38 +1,36 @@
 """A table with a target, made ready for the pipeline."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rulekit.analysis.own import own_texts
 from rulekit.analysis.periods import Timeline
 from rulekit.analysis.rehearsals import start_compiling
 from rulekit.analysis.rows import Accounts, name_columns
 from rulekit.analysis.settings import FOR_BASKETS, Settings
+from rulekit.analysis.table_facts import column_table, giveaways, interval_table
 from rulekit.analysis.table_moves import TableMoves
 from rulekit.analysis.table_search import (
     MOST_VALUES,
     USUAL_LENGTH,
     cut_for_mining,
-    entropy_removed,
     mine_table,
 )
 from rulekit.core.errors import RulekitError
 from rulekit.core.frames import as_frame, is_table
 from rulekit.core.notices import counted, notify
 from rulekit.core.partitions import Partitions, is_dask
-from rulekit.core.ragged import Ragged, number_rows
+from rulekit.core.ragged import number_rows
 from rulekit.core.sampling import sample_positions
-from rulekit.discretize.binning import Binned, cut_columns
+from rulekit.discretize.binning import cut_columns
 from rulekit.discretize.coding import Coding, code_table
 from rulekit.discretize.targets import find_target
 from rulekit.interest.holdout import choose_holdout
 from rulekit.interest.ladder import Shortlist, choose_ladder
-from rulekit.interest.ledger import count_all, times
+from rulekit.interest.ledger import times
 from rulekit.interest.redundancy import other_source_overlap
 from rulekit.interest.tradeoff import ranks_within
 from rulekit.interest.units import Units, find_units, number_units, units_of
@@ -42,18 +40,15 @@ from rulekit.report.findings import Thresholds
 from rulekit.rules.own import table_rules
 from rulekit.rules.ruleset import OWN, TREE, RuleSet
 from rulekit.table.coded import parsed_once
-from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
+from rulekit.table.columns import Column, Condition, NumericColumn
 from rulekit.table.date_parts import date_parts
 from rulekit.table.labelled import label_rows
 from rulekit.table.roles import attribute_roles
-from rulekit.table.vocabulary import Conditions
 from rulekit.trees.fit import fit_coded
 from rulekit.trees.settings import FOR_RULES
 
 _ROWS_FOR_DIAGNOSIS = 25_000
-_SEEDS = 15
-_GIVEAWAY = 0.8  # of the target's entropy, removed by one column
-_ROWS_FOR_GIVEAWAY = 50
+_SEEDS = 15  # mined rules of each breadth that a ladder starts from
 
 
 class TableStudy:
@@ -86,11 +81,9 @@ class TableStudy:
             self.frame[named["holdout"][0]].to_numpy() if "holdout" in named else settings.holdout,
             settings.seed,
             self.units,
-            self.timeline and self.timeline.times,
+            self.timeline.times if self.timeline else None,
         )
-        weights = (
-            None if self.units is None or self.units.weights.min() == 1 else self.units.weights
-        )
+        weights = self.units.weights if self.units and self.units.weights.min() < 1 else None
         self.coding = self._code(y, is_held, weights)
         self.coded = replace(self.coding.table, y=y)
         self.explored = self.coded.take(np.flatnonzero(~is_held))
@@ -157,7 +150,7 @@ class TableStudy:
         if len(totals) == 2:
             # In a tie the later class, which is "yes", 1 or True.
             return [int(totals[1] <= totals[0])]
-        self.settings.refuse("to several classes; name one with positive=", "budget")
+        self.settings.refuse("to several classes", "budget", remedy="Name one with positive=.")
         return np.argsort(totals, kind="stable").tolist()
 
     def _find_units(self, named: dict[str, list[Hashable]], y: np.ndarray) -> Units | None:
@@ -166,17 +159,15 @@ class TableStudy:
             outcome = capped(self.target.amounts(frame))
         if "group" in named:
             ids = np.column_stack([number_units(frame[name].to_numpy()) for name in named["group"]])
-            units = units_of(number_rows(ids), outcome, " and ".join(map(str, named["group"])))
-        elif self.settings.group is False or "counts" in named:
+            return units_of(number_rows(ids), outcome, " and ".join(map(str, named["group"])))
+        if self.settings.group is False or "counts" in named:
             return None
-        else:
-            values = {
-                c.name: (c.values if isinstance(c, NumericColumn) else c.codes)(frame[c.name])
-                for c in self.roles.columns
-            }
-            ids = {name: frame[name].to_numpy() for name in self.roles.left_out}
-            if (units := find_units(values, ids, outcome)) is None:
-                return None
+        values = {
+            c.name: (c.values if isinstance(c, NumericColumn) else c.codes)(frame[c.name])
+            for c in self.roles.columns
+        }
+        left_out = {name: frame[name].to_numpy() for name in self.roles.left_out}
+        if units := find_units(values, left_out, outcome):
             notify(f"{units.description} group= (--group) names another grouping.")
         return units
 
@@ -193,7 +184,7 @@ class TableStudy:
         if (chosen := self.settings.discretizer) is not None:
             own = [c for c in self.roles.columns if isinstance(c, NumericColumn)]
             fitted = cut_columns(self.frame, own, chosen, y, times(weights, ~is_held))
-            cuts = {column.name: column.cuts for column in fitted}
+            cuts = {c.name: c.cuts for c in fitted if isinstance(c, NumericColumn)}
         return code_table(data, columns, cuts=cuts)
 
     @cached_property
@@ -222,8 +213,9 @@ class TableStudy:
         if self.settings.rules is None:
             return None
         outcome = self.wanted[0] if len(self.wanted) == 1 else None
-        texts = own_texts(self.settings.rules)
-        return table_rules(texts, self.table, self.target, outcome, self.roles.columns)
+        return table_rules(
+            self.settings.rules, self.table, self.target, outcome, self.roles.columns
+        )
 
     def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
         longest = self.settings.max_length or USUAL_LENGTH
@@ -259,56 +251,10 @@ class TableStudy:
             "diagnose": None
             if self.target.direction
             else partial(diagnose, few, columns, self.target, FOR_RULES, seed=seed),
-            "columns": self._column_table(),
-            "intervals": self._interval_table(),
-            "giveaways": self._giveaways(),
+            "columns": column_table(self.columns, self.roles.left_out),
+            "intervals": interval_table(self.columns, self.target, self.ledgers),
+            "giveaways": giveaways(self.columns, self.coding, self.explored, self.target),
         }
-
-    def _column_table(self) -> pd.DataFrame:
-        rows = [
-            (column.name, "categorical", len(column.categories), None)
-            if isinstance(column, CategoricalColumn)
-            else (column.name, "date" if column.dates else "numeric", column.missing_code, None)
-            for column in self.columns
-        ]
-        left_out = [(name, "left out", 0, why) for name, why in self.roles.left_out.items()]
-        return pd.DataFrame([*rows, *left_out], columns=["column", "role", "n_values", "reason"])
-
-    def _interval_table(self) -> pd.DataFrame:
-        """Count each class in each interval, or take its mean, on all rows."""
-        cut = [c for c in self.columns if isinstance(c, NumericColumn) and c.cuts]
-        intervals = [c.condition([code]) for c in cut for code in range(c.missing_code + 1)]
-        classes = self.target.conditions
-        lefts, rights = np.argwhere(np.ones((len(intervals), len(classes)))).T
-        sides = Ragged.singles(lefts), Ragged.singles(rights + len(intervals))
-        pairs = RuleSet(Conditions([*intervals, *classes]), *sides, lefts, lefts, lefts, 0, lefts)
-        pairs = count_all(pairs, self.ledgers)
-        frame = pd.DataFrame(
-            pairs.n_both.reshape(-1, len(classes)), columns=list(map(str, classes))
-        )
-        sizes = pairs.n_antecedent[:: len(classes)]
-        if self.target.direction:
-            frame = pd.DataFrame({"mean": pairs.n_both / np.maximum(sizes, 1e-12)})
-        frame.insert(0, "n_rows", sizes)
-        frame.insert(0, "interval", list(map(str, intervals)))
-        frame.insert(0, "column", pd.Series([c.name for c in intervals], dtype=object))
-        return frame[frame["n_rows"] > 0].reset_index(drop=True)
-
-    def _giveaways(self) -> dict[Any, float]:
-        if len(self.explored) < _ROWS_FOR_GIVEAWAY:
-            return {}
-        tables = {
-            column.name: feature.interval_counts()
-            if isinstance(feature, Binned)
-            else self.explored.tally(j, self.target.n_classes)
-            for j, (column, feature) in enumerate(
-                zip(self.columns, self.coding.features, strict=True)
-            )
-            if column.missing_code > 1
-            or self.explored.codes[j].max() >= self.coded.columns[j].missing_code
-        }
-        shares = {name: entropy_removed(counts) for name, counts in tables.items()}
-        return {name: share for name, share in shares.items() if share >= _GIVEAWAY}
 
 
 def _promising(rules: RuleSet) -> np.ndarray:
@@ -320,7 +266,7 @@ def _promising(rules: RuleSet) -> np.ndarray:
     return marked
 
 
-def _has(rules: RuleSet, test: Any) -> np.ndarray:
+def _has(rules: RuleSet, test: Callable[[Any], bool]) -> np.ndarray:
     """Mark the rules with a condition that passes the test."""
     lefts = rules.antecedents
     passes = np.array([test(condition) for condition in rules.vocabulary.entries], bool)

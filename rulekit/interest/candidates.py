@@ -8,7 +8,6 @@ import numpy as np
 
 from rulekit.core.kernels import frozen
 from rulekit.core.ragged import Ragged
-from rulekit.interest.ledger import times
 from rulekit.interest.validation import ALPHA, Evidence, capped
 from rulekit.rules.matching import unpack
 from rulekit.rules.ruleset import RuleSet
@@ -53,10 +52,7 @@ class Candidates:
         sizes = np.ones(ledger.n_rows) if ledger.weights is None else ledger.weights
         searched = sizes * ~evidence.is_held / sizes.mean()
         searched *= 1 if evidence.weights is None else evidence.weights.mean()
-        cases = unpack(ledger.bits([outcome])[0], ledger.n_rows).astype(float)
-        amounts = None if ledger.amounts is None else evidence.direction * capped(ledger.amounts)
-        gains = times(cases, amounts, ledger.benefits)
-        gains = gains if ledger.costs is None else gains - ledger.costs
+        gains = _gains(evidence, outcome)
         # Gains are in standard deviations from their mean, so that worth is in nats, like prices.
         mean = np.average(gains, weights=searched)
         spread = np.sqrt(np.average((gains - mean) ** 2, weights=searched)) or 1.0
@@ -107,5 +103,19 @@ class Candidates:
             antecedents=Ragged.from_lists(lists),
             consequents=Ragged.singles(zeros),
             extras={},
-            **dict.fromkeys(("n_antecedent", "n_consequent", "n_both", "source"), zeros),
+            n_antecedent=zeros,
+            n_consequent=zeros,
+            n_both=zeros,
+            source=zeros,
         )
+
+
+def _gains(evidence: Evidence, outcome: Any) -> np.ndarray:
+    """Return what acting on each row brings: a case, an amount or money."""
+    ledger = evidence.ledger
+    gains = unpack(ledger.bits([outcome])[0], ledger.n_rows).astype(float)
+    if ledger.amounts is not None:
+        gains *= evidence.direction * capped(ledger.amounts)
+    if ledger.benefits is not None:
+        gains *= ledger.benefits
+    return gains if ledger.costs is None else gains - ledger.costs

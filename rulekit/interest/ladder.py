@@ -23,8 +23,8 @@ STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not wo
 # Candidates have paid their full price to be confirmed, so here a condition costs only a part of
 # it. In large data that is next to nothing, so it grows with what the set is worth.
 PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
+# What a case weighs (see _Aim): beside a preference for sure steps, and where cases are all.
 SHIFT, FLAT_SHIFT = 0.25, 1.0
-DOUBT = 1.0  # the standard errors taken off a trimmed rule, whose last condition may be luck
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 
 
@@ -189,7 +189,8 @@ class _Ladder:
         is_open = (clear >= STEP_Z) & (spent <= self.aim.budget + 1e-6)
         is_open[self.steps] = False
         share = PRICE_SHARE * (1 + PRICE_GROWTH * max(worth(cells[0, :-1]).sum(), 0))
-        doubt = DOUBT * self.aim.shift * np.sqrt(np.abs(own[SIZE])) * pool.is_trimmed
+        # A trimmed rule's last condition may be luck, so it loses one standard error.
+        doubt = self.aim.shift * np.sqrt(np.abs(own[SIZE])) * pool.is_trimmed
         gains = worth(own.T) + _from_here_on(change)[at] - share * pool.prices - doubt
         best = int(np.where(is_open, gains, -np.inf).round(6).argmax())
         return (best, int(at[1][best])) if is_open[best] and gains[best] > 0 else None

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 import rulekit as rk
 from tests.analysis.tables import customers
@@ -89,8 +90,8 @@ def test_chart_labels_hide_no_point_and_not_each_other():
     for figure in rk.analyze(customers(), target="churn").figures().values():
         figure.draw_without_rendering()
         axes = figure.axes[0]
-        labels = [text for text in axes.texts if text.get_bbox_patch()]
-        first, second = (text.get_bbox_patch().get_window_extent() for text in labels)
+        labels = [text for text in axes.texts if text.get_text() in ("narrow", "broad")]
+        first, second = map(Text.get_window_extent, labels)  # without the line to the point
         points = axes.transData.transform(np.vstack([c.get_offsets() for c in axes.collections]))
         assert not first.overlaps(second)
         assert first.count_contains(points) == second.count_contains(points) == 0
