@@ -20,7 +20,6 @@ from mlxtend import frequent_patterns as mlxtend
 import rulekit as rk
 from rulekit import frequent_patterns
 
-SPARSE_SETS = ("retail", "T10I4D100K", "BMS-WebView-2")
 # The least count and confidence. No ratio of these counts equals such a confidence, so that the
 # peers' rounding does not matter.
 CONFIDENCE = 0.5000001
@@ -90,10 +89,8 @@ def itemsets(folder):
             peer, theirs = fastest(itemset_peers(baskets, count), cap=10)
             mine = partial(our_itemsets, input_of(peer, baskets), count)
             ratios[baskets.name, count] = compare(f"{baskets.name} {count}", peer, theirs, mine)
-    judge("itemsets, mean speed-up", geometric_mean(ratios.values()), at_least=3)
-    judge("itemsets, least speed-up", min(ratios.values()), at_least=1.5)
-    if sparse := [ratio for (name, _), ratio in ratios.items() if name in SPARSE_SETS]:
-        judge(f"itemsets, least speed-up on {', '.join(SPARSE_SETS)}", min(sparse), at_least=2)
+    judge("itemsets, mean speed-up", geometric_mean(ratios.values()), at_least=4)
+    judge("itemsets, least speed-up", min(ratios.values()), at_least=2)
 
 
 def pyfim_rules(miner, lists, count):

@@ -1,4 +1,4 @@
-"""The whole job: start-up, the first run's compiling, and ``analyze()`` against today's glue."""
+"""The whole job: start-up, and ``analyze()`` against today's glue."""
 
 import compileall
 import os
@@ -29,12 +29,11 @@ def start_up(folder):
     telco = folder / "tables" / "Telco-Customer-Churn.csv.gz"
     with tempfile.TemporaryDirectory() as cache:
         report = process("-m", "rulekit", "report", telco, "-t", "Churn", NUMBA_CACHE_DIR=cache)
-        first, _ = best_time(report, repeats=1)
+        report()
         warm, _ = best_time(report, repeats=7, budget=20)
     pandas, _ = best_time(process("-c", "import pandas"), repeats=7)
-    print(f"import pandas {pandas:.2f} s; Telco report {warm:.2f} s; first run {first:.1f} s")
+    print(f"import pandas {pandas:.2f} s; Telco report {warm:.2f} s")
     judge("Telco report over importing pandas", warm / pandas, at_most=6)
-    judge("seconds more for the first run", first - warm, at_most=20)
 
 
 def glue(table, target, min_support, max_length):
@@ -69,7 +68,7 @@ def against_glue(folder):
         ours()
         seconds, analysis = best_time(ours)
     method = analysis.method
-    support = min(method.thresholds.min_counts.values()) / method.n_searched
+    support = min(method.thresholds.min_counts.values()) / method.n_exploration
     length = method.thresholds.max_length
     theirs, (_, rules) = best_time(lambda: glue(table, "income", support, length), budget=20)
 

@@ -46,6 +46,8 @@ class TableMoves:
     def _price(self, condition: Condition) -> float:
         """A cut costs the log of the number of its column's cuts that are at least as round."""
         price = self.table.price(condition)
+        if condition.missing and (condition.interval or condition.values):
+            price *= 2  # "or missing" takes as long to read as another condition
         if condition.interval and self.table.can_match(condition):
             cuts, roundness = self._grid(condition.name)
             for own in roundness[np.isin(cuts, condition.interval)]:
