@@ -110,7 +110,8 @@ def table_jobs(table):
     for name in ("ChiMerge", "EqualFrequency", "EqualWidth", "GainSelector"):
         yield f"{name}.fit_transform", lambda name=name: getattr(rk, name)().fit_transform(X, y)
     for name in ("RuleList", "Scorecard", "NaiveBayes", "EntropyTree"):
-        model = yield f"{name}.fit", lambda name=name: getattr(rk, name)().fit(X, y)
+        classes = y == y.max() if name == "Scorecard" else y  # it takes only two
+        model = yield f"{name}.fit", partial(getattr(rk, name)().fit, X, classes)
         yield "  predict", lambda model=model: model.predict(X)
     yield "  rules_, to_sql", lambda: (model.rules_.to_frame(), model.tree_.to_sql())
     yield "information_gain", lambda: rk.information_gain(X, y)
