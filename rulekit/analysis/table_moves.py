@@ -29,12 +29,13 @@ class TableMoves:
         prices = BEAM_PRICE * table.prices
         self.beam = Beam(table.columns, table.codes, prices, max_length) if table.columns else None
         self.price, self._grid = cache(self._price), cache(self._find_grid)
+        self._plainest = cache(self._find_plainest)
 
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
         if self.beam is None:
             return []
         found = self.beam.search(gradients, weights, min_weight=_FEWEST_ROWS, power=power)
-        return [rule.conditions for rule in found]
+        return [tuple(map(self._plainest, rule.conditions)) for rule in found]
 
     def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return [
@@ -42,6 +43,20 @@ class TableMoves:
             for i, condition in enumerate(antecedent)
             for changed in [(), *zip(self._changed(condition, far))]
         ]
+
+    def _find_plainest(self, condition: Condition) -> Condition:
+        """Where categories of several columns hold the same rows, name the shortest to read."""
+        if len(condition.values) != 1:
+            return condition
+        table, twins = self.table, [condition]
+        rows = table.holds(replace(condition, negated=False, missing=False))
+        own = table.codes[:, rows.argmax()]
+        start_alike = (table.codes[:, :256] == own[:, None]) == rows[:256]
+        for j in np.flatnonzero(start_alike.all(axis=1)).tolist():
+            labels = getattr(table.columns[j], "categories", ())[own[j] :][:1]
+            if labels and np.array_equal(table.codes[j] == own[j], rows):
+                twins.append(replace(condition, column=table.columns[j], values=frozenset(labels)))
+        return min(twins, key=lambda twin: len(str(min(twin.values))))
 
     def _price(self, condition: Condition) -> float:
         """A cut costs the log of the number of its column's cuts that are at least as round."""

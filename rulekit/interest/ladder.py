@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulekit.core.kernels import advantage, frozen
+from rulekit.core.threads import spans, thread_map
 from rulekit.interest._ladder import move_rows
 from rulekit.interest.candidates import GAIN, SIZE, SPEND, Antecedent, Candidates, Moves
 from rulekit.interest.validation import ALPHA, Evidence
@@ -23,8 +24,10 @@ STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not wo
 # Candidates have paid their full price to be confirmed, so here a condition costs only a part of
 # it. In large data that is next to nothing, so it grows with what the set is worth.
 PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
-# What a case weighs (see _Aim): beside a preference for sure steps, and where cases are all.
+# What earnings weigh against sure steps (see _Aim): by default, and with a cost or a budget.
 SHIFT, FLAT_SHIFT = 0.25, 1.0
+SPLIT_PRICE = 3.0  # nats; splitting a step in two gains up to about this much by chance
+_MOVES_A_TASK = 2**21
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 
 
@@ -70,7 +73,7 @@ def choose_ladder(
     if budget is not None and unlimited:
         ladder.fit(_Aim(pool.par, FLAT_SHIFT, budget=budget * pool.values[:, SPEND].sum()))
     elif evidence.ledger.costs is not None:
-        ladder.climb(_Aim(pool.par, FLAT_SHIFT))
+        ladder.climb(_Aim(pool.par, FLAT_SHIFT, steep=1.0))
     steps, p_values = ladder.drop_failures()
     return Shortlist(steps, p_values, bool(budget and unlimited and not len(steps)))
 
@@ -152,10 +155,11 @@ class _Ladder:
         weights, rates[_LEFT], left = pool.values[:, SIZE], self.aim.par, self.places == _LEFT
         gradients = weights * (pool.gains - rates[self.places])
         plans = [(left, 0.5), (left, 1.0), *[(~left, 0.5)] * bool(self.steps)]
-        found = (
-            pool.moves.search(gradients * rows, weights * rows, power) for rows, power in plans
-        )
-        return [antecedent for own in found for antecedent in own]
+
+        def search(plan: tuple[np.ndarray, float]) -> list[Antecedent]:
+            return pool.moves.search(gradients * plan[0], weights * plan[0], plan[1])
+
+        return [antecedent for found in thread_map(search, plans) for antecedent in found]
 
     def _improve(self) -> None:
         self._add()
@@ -188,12 +192,18 @@ class _Ladder:
         spent = cells[0, :-1, SPEND].sum() + cells[:, -1, SPEND]
         is_open = (clear >= STEP_Z) & (spent <= self.aim.budget + 1e-6)
         is_open[self.steps] = False
-        share = PRICE_SHARE * (1 + PRICE_GROWTH * max(worth(cells[0, :-1]).sum(), 0))
-        # A trimmed rule's last condition may be luck, so it loses one standard error.
-        doubt = self.aim.shift * np.sqrt(np.abs(own[SIZE])) * pool.is_trimmed
-        gains = worth(own.T) + _from_here_on(change)[at] - share * pool.prices - doubt
+        gains = worth(own.T) + _from_here_on(change)[at] - self._charges(cells, own[SIZE])
         best = int(np.where(is_open, gains, -np.inf).round(6).argmax())
         return (best, int(at[1][best])) if is_open[best] and gains[best] > 0 else None
+
+    def _charges(self, cells: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Charge each candidate of ``sizes`` rows for its conditions, and for what may be luck."""
+        aim, pool, sizes = self.aim, self.pool, np.maximum(sizes, 1e-9)
+        share = PRICE_SHARE * (1 + PRICE_GROWTH * max(aim.worth(cells[0, :-1]).sum(), 0))
+        from_steps = 1 - cells[:, -1, SIZE] / sizes
+        standard_error = aim.shift * np.sqrt(sizes)
+        luck = aim.steep * SPLIT_PRICE * from_steps + standard_error * pool.is_trimmed
+        return share * pool.prices + luck
 
     def _sort(self) -> None:
         """Order the steps by their rate on all rows, and drop any that then earns nothing.
@@ -237,7 +247,12 @@ class _Ladder:
     def _move(self, which: slice, old: np.ndarray, cells: np.ndarray) -> None:
         moved, covered = pack(old != self.places), self.pool.covered[which]
         slots = frozen(old), frozen(self.places)
-        move_rows(frozen(covered), frozen(moved), slots, self.pool.values, cells)
+
+        def move(task: slice) -> None:
+            move_rows(frozen(covered[task]), frozen(moved), slots, self.pool.values, cells[task])
+
+        n_moved = int(np.bitwise_count(moved).sum())
+        thread_map(move, spans(len(covered), _MOVES_A_TASK // (n_moved + 1) + 1))
 
 
 def _rate(sums: np.ndarray) -> np.ndarray:

@@ -95,3 +95,12 @@ def test_chart_labels_hide_no_point_and_not_each_other():
         points = axes.transData.transform(np.vstack([c.get_offsets() for c in axes.collections]))
         assert not first.overlaps(second)
         assert first.count_contains(points) == second.count_contains(points) == 0
+
+
+def test_of_two_conditions_with_the_same_rows_the_plainer_is_named():
+    random = np.random.default_rng(0)
+    line = random.choice(["none", "dsl", "fibre", "cable"], 6000)
+    backup = np.where(line == "none", "no internet service", random.choice([*"abc"], 6000))
+    leaves = random.random(6000) < np.where(line == "none", 0.02, 0.4)
+    analysis = rk.analyze(pd.DataFrame({"backup": backup, "line": line, "y": leaves}), "y")
+    assert analysis.shortlist.texts() == ["IF line != none THEN y = True"]
