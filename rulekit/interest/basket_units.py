@@ -9,6 +9,7 @@ from rulekit.core.ragged import Ragged, firsts
 from rulekit.core.sampling import scramble
 from rulekit.interest.units import FEWEST_UNITS, Units, intraclass, number_units
 
+_BUNDLES = 10  # so many baskets may repeat because their items are sold only as a set
 _FIRST_BASKETS = 5000  # enough to see whether a file is sorted by customer
 
 
@@ -55,16 +56,22 @@ def find_copies(baskets: Ragged) -> Units | None:
     counts = np.bincount(kinds)
     if not FEWEST_UNITS <= len(counts) < len(kinds):
         return None
-    lonely = counts[~_has_near_miss(baskets.take(firsts(kinds)))]
+    near_misses = _near_misses(baskets.take(firsts(kinds)))
+    lonely = np.sort(counts[near_misses == 0])
     # With few items every basket has near misses, but a copied file still shows in all its counts.
-    copies = int(np.gcd.reduce(counts))
+    copies, originals = int(np.gcd.reduce(counts)), counts
     if len(lonely) >= FEWEST_UNITS:
-        copies = max(copies, int(np.quantile(lonely, 0.9, method="lower")))
+        usual = lonely[:-_BUNDLES]
+        # Most baskets may be copied a little, or a few very often.
+        common = int(np.quantile(lonely, 0.9, method="lower"))
+        copies = max(copies, common, round(usual @ usual / usual.sum()))
+        originals = np.minimum(counts, 1 + near_misses)
     if not 1 < copies < len(counts):
         return None
-    # A common basket was bought many times before it was copied, so it makes many units.
+    # A common basket was bought many times before it was copied, so it makes many units,
+    # though no more than its near misses bear out.
     places = pd.Series(kinds).groupby(kinds).cumcount().to_numpy()
-    numbers = pd.factorize(places // copies * len(counts) + kinds)[0]
+    numbers = pd.factorize(places // copies % originals[kinds] * len(counts) + kinds)[0]
     return Units.of(numbers, 1.0).described("that are copies of one another", noun="basket")
 
 
@@ -98,9 +105,10 @@ def _hashes(baskets: Ragged) -> np.ndarray:
     return np.diff(totals[baskets.offsets])
 
 
-def _has_near_miss(distinct: Ragged) -> np.ndarray:
-    """Tell which baskets become another when one item is added, dropped or replaced."""
+def _near_misses(distinct: Ragged) -> np.ndarray:
+    """Count the baskets that each becomes when one item is added, dropped or replaced."""
     whole, owners = _hashes(distinct), distinct.owners
     shortened = whole[owners] - scramble(distinct.ids, seed=1)
-    is_shared = pd.Series(np.append(whole, shortened)).duplicated(keep=False).to_numpy()
-    return np.bincount(np.append(np.arange(len(whole)), owners), is_shared) > 0
+    forms = pd.factorize(np.append(whole, shortened))[0]
+    others = np.bincount(forms)[forms] - 1
+    return np.bincount(np.append(np.arange(len(whole)), owners), others).astype(np.int64)

@@ -6,9 +6,10 @@ independent rows (Kish's design effect), so each of its rows gets that share as 
 Without an ID, units are the cells of a *key*: a set of columns. A real effect is shared by rows
 that nearly agree on the key, while a customer's luck stops at the edge of the cell. So a key marks
 units if rows that agree on it agree on the outcome far more than rows that differ in one column.
+Less evidence of that is needed where the rows repeat on the key beyond what chance gives.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy.special import fdtri
 
 from rulekit.core.errors import listed
 from rulekit.core.kernels import frozen
-from rulekit.core.ragged import firsts
+from rulekit.core.ragged import firsts, number_rows
 from rulekit.interest._units import toggle_column
 from rulekit.table.identifiers import is_id_name
 
@@ -26,8 +27,12 @@ Columns = Mapping[Hashable, np.ndarray]
 _SURE = 3.5  # a z that the best of some hundred keys seldom reaches by chance
 _NEAR_SHARE = 0.6  # of what a cell's rows share, its neighbours may share this much
 _LEAST_EFFECT = 1.5  # the tests' own caution covers a variance understated by less
+_SETTLED = 0.5  # a correlation at which cells settle most of the outcome
+_ISOLATED = 0.2  # of the near misses that chance would give
+_TOGETHER = 0.75  # of the disagreements that chance would give
 FEWEST_UNITS = 20  # an ID with fewer values, such as region_id, is a category
 _MOST_TRIED = 24  # columns, at each step of the search for a key
+_MOST_DIVIDED = 5  # columns, in a key that is tried again without one
 _ROWS_SCORED = 8192  # about so many rows, in whole cells, are enough to compare keys
 
 
@@ -141,15 +146,22 @@ def _as_numbers(values: np.ndarray) -> np.ndarray:
 def _marked_units(columns: Columns, others: Columns, residuals: np.ndarray) -> Units | None:
     every = {**columns, **others}
     names, values = list(every), list(every.values())
-    for key, cells in _KeySearch(values, residuals).peaks():
-        numbers = pd.factorize(cells)[0]
+    keys = _KeySearch(values, residuals).keys()
+    for key in keys:
+        numbers = number_rows(np.column_stack([pd.factorize(values[place])[0] for place in key]))
         sizes, first = np.bincount(numbers), firsts(numbers)
-        if len(sizes) <= sizes @ sizes / len(numbers):
+        rho, leaders = correlation_within(numbers, residuals), first[numbers]
+        constant = [name for name in names if _is_constant(every[name], leaders)]
+        isolated = _are_isolated([every[name][first] for name in constant], sizes)
+        if len(sizes) <= sizes @ sizes / len(numbers) and not (isolated and rho >= _SETTLED):
             continue  # a few large cells are segments, which rules are about
-        if not _stops_at_cells([values[place][first] for place in key], numbers, residuals):
+        cells = [values[place][first] for place in key]
+        crossed = _crossed_column(cells, numbers, residuals, isolated)
+        if crossed is not None:
+            # The finest column may still mark units, which the crossed one only divides.
+            if crossed < len(key) - 1 and len(key) <= _MOST_DIVIDED:
+                keys.append(key[:crossed] + key[crossed + 1 :])
             continue
-        rho = correlation_within(numbers, residuals)
-        constant = [name for name in names if _is_constant(every[name], first[numbers])]
         if _is_category([columns[name] for name in constant if name in columns], len(sizes), rho):
             continue
         shown = "every column" if len(constant) == len(names) > 1 else listed(constant)
@@ -161,35 +173,59 @@ def _is_constant(values: np.ndarray, leaders: np.ndarray) -> bool:
     return np.array_equal(values, values[leaders], equal_nan=True)
 
 
+def _are_isolated(constant: list[np.ndarray], sizes: np.ndarray) -> bool:
+    """Tell whether rows repeat beyond chance, given each cell's value in each constant column.
+
+    Chance makes rows agree on all columns only where it makes many more miss in just one.
+    """
+    if len(constant) < 2 or len(sizes) < FEWEST_UNITS:
+        return False
+    codes = np.column_stack([pd.factorize(own)[0] for own in constant[:_MOST_TRIED]])
+
+    def pairs(agreeing: np.ndarray) -> float:
+        rows = np.bincount(number_rows(agreeing), sizes)
+        return float(rows @ (rows - 1))
+
+    exact, every = pairs(codes), pairs(codes[:, :0])
+    return all(
+        pairs(np.delete(codes, j, axis=1)) / exact - 1
+        <= _ISOLATED * (every / pairs(codes[:, [j]]) - 1)
+        for j in range(codes.shape[1])
+    )
+
+
 def _is_category(constant: list[np.ndarray], n_cells: int, rho: float) -> bool:
     """Tell whether the cells are the values of one category, such as shops, that rules may name.
 
     They are customers instead if they settle most of the outcome and other columns describe them.
     """
     is_named = any(own.dtype.kind != "f" and len(pd.unique(own)) > n_cells / 2 for own in constant)
-    return is_named and (len(constant) == 1 or rho < 0.5)
+    return is_named and (len(constant) == 1 or rho < _SETTLED)
 
 
-def _stops_at_cells(key: list[np.ndarray], numbers: np.ndarray, residuals: np.ndarray) -> bool:
-    """Tell whether rows share far more with their cell than with the next, along every column.
+def _crossed_column(
+    key: list[np.ndarray], numbers: np.ndarray, residuals: np.ndarray, isolated: bool
+) -> int | None:
+    """Find a column along which rows do not share far more with their cell than with the next.
 
-    ``key`` has each cell's value in each column, the column of fewest values first.
+    ``key`` has each cell's value in each column, the column of fewest values first. Unless the cells
+    are ``isolated``, a few large ones cannot carry the verdict: they may be real segments.
     """
     sizes, sums = np.bincount(numbers), np.bincount(numbers, residuals)
     within = (sums**2 - np.bincount(numbers, residuals**2)) / sizes
     means = sums / sizes
+    reach, least_z = (sizes, 0) if isolated else (sizes[sizes > 1].mean(), _SURE)
     for place in reversed(range(len(key))[-_MOST_TRIED:]):
         neighbours, is_close = _neighbours(key, place)
         near = means * means[neighbours] * (sizes - 1)
         excess = within - near
-        design_effect = 1 + sizes[sizes > 1].mean() * excess.sum() / (residuals @ residuals)
-        # The cells' own scatter is the yardstick, so that a few cannot carry the verdict.
-        if design_effect < _LEAST_EFFECT or excess.sum() <= _SURE * np.sqrt(excess @ excess):
-            return False
+        design_effect = 1 + (reach * excess).sum() / (residuals @ residuals)
+        if design_effect < _LEAST_EFFECT or excess.sum() <= least_z * np.sqrt(excess @ excess):
+            return place
         judged = is_close if is_close[sizes > 1].mean() > 0.5 else slice(None)
         if near[judged].sum() > _NEAR_SHARE * within[judged].sum():
-            return False
-    return True
+            return place
+    return None
 
 
 def _neighbours(key: list[np.ndarray], place: int) -> tuple[np.ndarray, np.ndarray]:
@@ -223,8 +259,8 @@ class _KeySearch:
         self.sums = np.empty((n_rows, 4))
         self.empty = _Key(frozenset(), np.zeros(n_rows, np.uint64))
 
-    def peaks(self) -> Iterator[tuple[list[int], np.ndarray]]:
-        """Give the columns, coarsest first, and the cells of each promising key, the best first."""
+    def keys(self) -> list[list[int]]:
+        """List the columns, coarsest first, of each promising key, the best first."""
         singles = (self.toggled(self.empty, place) for place in range(len(self.columns)))
         scores = np.array([(key.z, key.n_cells) for key in singles]).reshape(-1, 2)
         repeating = np.flatnonzero(scores[:, 0])
@@ -233,9 +269,30 @@ class _KeySearch:
         seeds = [self.toggled(self.empty, place) for place in by_z[:2]] + [self.widest(by_size)]
         tried = list(dict.fromkeys(by_z + by_size[:_MOST_TRIED]))
         peaks = {key.places: key for key in (self.climbed(seed, tried) for seed in seeds)}
-        for key in sorted(peaks.values(), key=lambda key: -key.z):
-            if key.z > _SURE:
-                yield sorted(key.places, key=lambda place: (scores[place, 1], place)), key.cells
+        best = sorted(peaks.values(), key=lambda key: -key.z)
+        found = [key.places for key in best if key.z > _SURE]
+        found += [self.constant_with(place, tried) for place in by_size[::-1][:3]]
+        return [
+            sorted(places, key=lambda place: (scores[place, 1], place))
+            for places in dict.fromkeys(filter(None, found))
+        ]
+
+    def constant_with(self, place: int, others: list[int]) -> frozenset[int]:
+        """Give a column and those that often agree where it does, if any. No outcome is needed.
+
+        A few large units give no key a high z, and yet one of them is enough for a false finding.
+        """
+        own = self.columns[place]
+        order = np.argsort(own[: 8 * _ROWS_SCORED], kind="stable")
+        same = np.flatnonzero(own[order[1:]] == own[order[:-1]])[:_ROWS_SCORED]
+        left, right = order[same], order[same + 1]
+        found = {place}
+        for other in others if len(same) >= FEWEST_UNITS else ():
+            values = self.columns[other]
+            by_chance = np.mean(values[left] != values[np.roll(right, len(right) // 2)])
+            if np.mean(values[left] != values[right]) < _TOGETHER * by_chance:
+                found.add(other)
+        return frozenset(found if len(found) > 1 else ())
 
     def toggled(self, key: _Key, place: int) -> _Key:
         bits = frozen(self.columns[place], np.float64).view(np.uint64)

@@ -124,3 +124,53 @@ def test_a_file_sorted_by_customer_shows_them_and_one_sorted_by_kind_does_not(ra
     assert find_runs(as_baskets(sorted(baskets)).rows) is None
     units = find_runs(as_baskets([baskets[place] for place in np.argsort(owners)]).rows)
     assert units.weights.mean() == pytest.approx(1 / 3.7, rel=0.25)
+
+
+def people(random, n):
+    """Customers whose outcome has nothing to do with what is known of them."""
+    return pd.DataFrame(
+        {
+            "age": random.integers(18, 80, n),
+            "income": random.lognormal(10, 0.5, n).round(-2),
+            "region": random.choice(list("NESW"), n),
+            "y": random.random(n) < 0.2,
+        }
+    )
+
+
+@pytest.mark.parametrize("spread", ["long tail", "a tenth", "few customers"])
+def test_customers_are_found_where_few_of_them_have_most_rows(random, spread):
+    n_visits = {
+        "long tail": np.minimum(random.zipf(1.8, 700), 300),
+        "a tenth": np.where(np.arange(700) < 70, 10, 1),
+        "few customers": np.full(80, 10),
+    }[spread]
+    table = people(random, len(n_visits)).take(np.arange(len(n_visits)).repeat(n_visits))
+    table = table.assign(amount=random.lognormal(3, 1, len(table)).round(2))
+    units = units_in(table.sample(frac=1, random_state=random))
+    assert units.weights.sum() == pytest.approx(len(n_visits), rel=0.2)
+
+
+def test_one_column_written_in_three_ways_marks_no_units(random):
+    table = people(random, 3000).eval("born = 2024 - age").eval("band = age // 10")
+    table["y"] = random.random(3000) < np.where(table["age"] < 30, 0.9, 0.05)
+    assert units_in(table) is None
+
+
+def test_a_panel_is_found_though_its_people_change_jobs(random):
+    table = people(random, 500).assign(nr=np.arange(500)).take(np.arange(500).repeat(8))
+    moves = (random.random(4000) < 0.2).cumsum()
+    table["job"] = random.choice(list("abcdefgh"), moves[-1] + 1)[moves]
+    table["y"] ^= (random.random(moves[-1] + 1) < 0.04)[moves]
+    assert units_in(table).weights.sum() < 900
+
+
+def test_a_few_baskets_that_are_copied_often_count_about_once(random):
+    originals = random_baskets(random, False)
+    baskets = [*originals, *originals[:45] * 11]
+    assert find_copies(as_baskets(baskets).rows).weights.sum() == pytest.approx(600, rel=0.05)
+
+
+def test_a_bundle_that_is_sold_often_is_no_copy(random):
+    baskets = [*random_baskets(random, False), *[["pen", "ink", "pad"]] * 200]
+    assert find_copies(as_baskets(baskets).rows) is None
