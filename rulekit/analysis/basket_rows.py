@@ -1,5 +1,6 @@
 """The baskets that an analysis holds in this process, and what is known of each."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,9 +21,13 @@ from rulekit.core.partitions import Partitions, is_dask
 from rulekit.core.ragged import Ragged, number_rows
 from rulekit.core.sampling import sample_positions, split_positions
 from rulekit.interest.basket_units import basket_units_of, find_copies, find_customers, find_runs
-from rulekit.interest.units import Units, number_units
+from rulekit.interest.units import FEWEST_UNITS, Units, number_units
 from rulekit.table.identifiers import is_id_name
 
+_BUYER = re.compile(
+    r"(?i)(cust|customer|client|member|user|household|shopper|buyer|account)"
+    r"[ _.]?(no\.?|nr|num|number|code|key|name)?"
+)
 _FIRST_LINES = 5000  # enough to see whether an ID belongs to the basket or to the line
 _MOST_NUMBERS = 31  # a column with more different numbers or dates is a measurement
 
@@ -99,7 +104,7 @@ class BasketRows:
         if settings.group is not None and settings.group is not False:
             taken |= {column.name for column in self.column("group")}
         names = [] if columns is None else [n for n in columns if n not in taken]
-        names = [name for name in names if not is_id_name(name) and name not in self.keys]
+        names = [name for name in names if not _is_id(self.about[name]) and name not in self.keys]
         for name in names:
             if (
                 self.about[name].dtype.kind in "iufmM"
@@ -121,7 +126,7 @@ class BasketRows:
             ids = np.column_stack([number_units(column.to_numpy()) for column in columns])
             name = " and ".join(str(column.name) for column in columns)
             return basket_units_of(number_rows(ids), rows, name)
-        names = [name for name in self.about if is_id_name(name) or name in self.keys]
+        names = [name for name in self.about if _is_id(self.about[name]) or name in self.keys]
         ids_by_name = {name: self.about[name].to_numpy() for name in names}
         customers, copies = find_customers(ids_by_name, rows), find_copies(rows)
         found = filter(None, (customers or find_runs(rows), copies))
@@ -140,10 +145,16 @@ def _names(given: Any, columns: Any) -> list[Hashable]:
     return [find_name(name, columns, "column") for name in given] if is_names else []
 
 
+def _is_id(column: pd.Series) -> bool:
+    """Tell whether a column is named like an ID, or names many buyers, as ``customer`` may."""
+    is_buyer = _BUYER.fullmatch(str(column.name).strip())
+    return is_id_name(column.name) or bool(is_buyer and column.nunique() >= FEWEST_UNITS)
+
+
 def _basket_ids(lines: pd.DataFrame, options: BasketOptions) -> list[Hashable]:
     """List the columns of a long table that may say whose each basket is."""
     options = options.found_in(lines.columns)
-    names = [name for name in lines if is_id_name(name) and name not in options.used]
+    names = [name for name in lines if _is_id(lines[name]) and name not in options.used]
     varies = lines.groupby(options.key_names, observed=True)[names].nunique().gt(1).any()
     return [name for name in names if not varies[name]]
 

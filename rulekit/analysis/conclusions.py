@@ -145,7 +145,7 @@ def steps(
     )
     if (budget := settings.budget_share(rules.n_rows)) is not None:
         chosen = chosen[chosen.extras["cumulative_coverage"] <= budget + 1e-12]
-    too_large = any(own.too_large for own in lists)
+    too_large = "".join(own.too_large for own in lists)
     return replace(chosen, reason=_why_no_shortlist(rules, study.wanted, settings, too_large))
 
 
@@ -163,14 +163,12 @@ def procedure(study: Study, thresholds: Thresholds, n_found: int, settings: Sett
     )
 
 
-def _why_no_shortlist(
-    rules: RuleSet, wanted: list[Any], settings: Settings, too_large: bool
-) -> str:
+def _why_no_shortlist(rules: RuleSet, wanted: list[Any], settings: Settings, too_large: str) -> str:
     confirmed = is_confirmed(rules) & _predicts(rules, wanted)
     if too_large:
         return (
-            "Every confirmed rule covers more rows than the budget. Raise the budget, or leave it "
-            "out and act on any part of the first step."
+            "Every confirmed rule covers more rows than the budget. Raise the budget, or act on as "
+            f"many of this rule's rows as it allows: {too_large}"
         )
     if not len(rules) and rules.reason == _NO_RULES_MEET:
         return _NO_RULES_MEET

@@ -10,13 +10,16 @@ from rulekit.core.errors import RulekitError, listed
 from rulekit.core.notices import collect_notices
 from rulekit.discretize.groups import equal_count_edges
 from rulekit.interest.validation import Evidence
-from rulekit.rules.matching import pack
+from rulekit.rules.matching import pack, unpack
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.columns import Column, NumericColumn
+from rulekit.table.date_parts import DatePart
 from rulekit.table.roles import assign_roles
 
 _MOST_PERIODS = 24
 _CALENDAR = ("h", "D", "W", "M", "Q", "Y")
+_YEAR = 365 * 24 * 3600e6  # in microseconds
+_PART = 0.2  # of a rule's rows; fewer say too little of whether it holds in them
 _YEAR_FIRST = re.compile(r"\d{4}\D{0,2}\d\d?")  # 2024-03, 2024Q1, 2024-W07
 
 
@@ -67,9 +70,65 @@ class Timeline:
         ends = [(start, self.times[numbers == k].max()) for k, start in enumerate(starts)]
         return numbers, [" to ".join(dict.fromkeys(map(self._label, pair))) for pair in ends]
 
+    def goes_on(self, bits: np.ndarray) -> bool:
+        """Tell whether the rows of a bitset are at least half as common of late as they were."""
+        rows = unpack(bits.ravel(), len(self.times))
+        return bool(rows[self.times >= np.nanquantile(self.times, 0.95)].mean() >= rows.mean() / 2)
+
     def _label(self, time: float) -> str:
         column = self.column
         return column.label(time) if isinstance(column, NumericColumn) else self.labels[int(time)]
+
+
+class DateColumn:
+    """The rows of a column of dates, split so as to tell whether a rule on it still holds."""
+
+    def __init__(self, column: NumericColumn, frame: pd.DataFrame) -> None:
+        self.name, self.month = column.name, DatePart.of(column, "month")
+        dates = column.values(frame[column.name])
+        self.of_late = pack(dates >= pd.Series(dates).quantile(1 - _PART))
+        self.last_year = pack(dates > pd.Series(dates).max() - _YEAR)
+
+    def has_lapsed(self, rules: RuleSet, evidence: Evidence) -> np.ndarray:
+        """Mark the rules that are about one past event, though they name no end.
+
+        A range must still stand out in the latest rows. Months must do so both in the last year
+        and in those before, so they cannot be joined to a range that leaves those out.
+        """
+        lefts, everyone = rules.antecedents, evidence.ledger.everyone
+        names = [entry.name for entry in rules.vocabulary.entries]
+        ranges, months = (
+            np.flatnonzero(np.array([name == own for name in names], bool)[lefts.ids])
+            for own in (self.name, self.month)
+        )
+        lapsed = [
+            np.intersect1d(lefts.owners[ranges], lefts.owners[months]),
+            _fading(rules, ranges, evidence, self.of_late, everyone),
+            *(
+                _fading(rules, months, evidence, years, years)
+                for years in (self.last_year, everyone & ~self.last_year)
+            ),
+        ]
+        return np.isin(np.arange(len(rules)), np.concatenate(lapsed))
+
+
+def _fading(
+    rules: RuleSet, at: np.ndarray, evidence: Evidence, part: np.ndarray, beside: np.ndarray
+) -> np.ndarray:
+    """List the rules whose conditions ``at`` make under a quarter of their difference in ``part``.
+
+    Its rows are set against those ``beside`` it that meet the rest of the rule.
+    """
+    if not len(at):
+        return at
+    owners = rules.antecedents.owners[at]
+    own, rest = rules[owners], rules.antecedents.dropping_one().take(at)
+    sides = (own.antecedents, None), (rest, None), (own.antecedents, part), (rest, beside)
+    inner, wider, inner_part, wider_part = (
+        evidence.sums(rules.vocabulary, side, own.consequents, among) for side, among in sides
+    )
+    fades = inner_part.rate - wider_part.rate < (inner.rate - wider.rate) / 4
+    return owners[fades & (inner_part.size >= _PART * inner.size)]
 
 
 def by_period(rules: RuleSet, evidence: Evidence, timeline: Timeline) -> pd.DataFrame:

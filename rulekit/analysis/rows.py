@@ -18,7 +18,7 @@ from rulekit.core.sampling import sample_frame, sample_positions
 from rulekit.interest.ledger import Ledger, times
 from rulekit.rules.matching import matching_rows
 from rulekit.table.coded import CodedTable
-from rulekit.table.columns import Condition, NumericColumn
+from rulekit.table.columns import Column, Condition, NumericColumn
 from rulekit.table.roles import assign_roles
 from rulekit.table.target import Target
 from rulekit.table.vocabulary import Conditions
@@ -53,6 +53,18 @@ def name_columns(table: Any, settings: Settings) -> tuple[Any, dict[str, list[Ha
     return table, named
 
 
+def _column_of_numbers(table: Any, option: str) -> Column:
+    name = table.columns[0]
+    refusal = RulekitError(f"The column {name!r} ({option}) holds no numbers. Name another.")
+    try:
+        columns = assign_roles(table, numeric=[name], tidy=False).columns
+    except RulekitError as error:  # its remedy is about numeric=, which the user has not given
+        raise refusal from error
+    if not columns or getattr(columns[0], "dates", True):
+        raise refusal
+    return columns[0]
+
+
 def _length(table: Any) -> int:
     return -1 if is_dask(table) else len(table)
 
@@ -71,18 +83,16 @@ class Accounts:
         sources: dict[str, Any] = {}
         for option in _NUMBERS:
             if option in named:
-                roles = assign_roles(table[named[option]], numeric=named[option], tidy=False)
-                if not roles.columns or getattr(roles.columns[0], "dates", True):
-                    raise RulekitError(
-                        f"The column {named[option][0]!r} ({option}) holds no numbers."
-                    )
-                sources[option] = roles.columns[0]
+                sources[option] = _column_of_numbers(table[named[option]], option)
             elif getattr(settings, option) is not None:
                 sources[option] = float(getattr(settings, option))
         return cls(target, sources)
 
     def sample(self, table: Any) -> tuple[pd.DataFrame, bool]:
-        """Return at most MAX_SAMPLE rows, and whether that is all. ``counts`` are spelt out."""
+        """Return at most MAX_SAMPLE rows, and whether that is all.
+
+        ``counts`` are spelt out, and the index then says which line each row came from.
+        """
         if "counts" not in self.sources:
             if not is_dask(table) and len(table) <= MAX_SAMPLE:
                 return table, True
@@ -97,7 +107,8 @@ class Accounts:
             raise RulekitError("counts must be whole numbers. For other weights, use weights=.")
         ends = np.cumsum(counts)
         picks = sample_positions(int(ends[-1]), MAX_SAMPLE)
-        return table.take(np.searchsorted(ends, picks, side="right")), len(picks) == ends[-1]
+        lines = np.searchsorted(ends, picks, side="right")
+        return table.take(lines).set_axis(lines), len(picks) == ends[-1]
 
     def with_outcome(self, frame: pd.DataFrame) -> pd.DataFrame:
         known = self.target.codes(frame) < self.target.n_classes

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from rulekit.analysis.periods import Timeline
+from rulekit.analysis.periods import DateColumn, Timeline
 from rulekit.analysis.rehearsals import start_compiling
 from rulekit.analysis.rows import Accounts, name_columns
 from rulekit.analysis.settings import FOR_BASKETS, Settings
@@ -19,11 +20,11 @@ from rulekit.analysis.table_search import (
     cut_for_mining,
     mine_table,
 )
-from rulekit.core.errors import RulekitError
+from rulekit.core.errors import RulekitError, listed
 from rulekit.core.frames import as_frame, is_table
 from rulekit.core.notices import counted, notify
 from rulekit.core.partitions import Partitions, is_dask
-from rulekit.core.ragged import number_rows
+from rulekit.core.ragged import firsts, number_rows
 from rulekit.core.sampling import sample_positions
 from rulekit.discretize.binning import cut_columns
 from rulekit.discretize.coding import Coding, code_table
@@ -70,11 +71,9 @@ class TableStudy:
         self.classes = self._classes_of_interest(np.bincount(y, minlength=target.n_classes))
         self.wanted = [target.conditions[k] for k in self.classes]
 
-        self.timeline = None
-        if "time" in named:
-            raw = sample[named["time"][0]]
-            self.timeline = Timeline(raw[target.codes(parsed) < target.n_classes])
-        self.units = self._find_units(named, y)
+        known = target.codes(parsed) < target.n_classes if unknown else np.ones(len(y), bool)
+        self.timeline = Timeline(sample[self.time][known]) if "time" in named else None
+        self.units = self._find_units(named, y, sample.index[known])
         is_held = choose_holdout(
             y,
             y >= 0 if target.direction else y == self.classes[-2:][0],
@@ -125,6 +124,9 @@ class TableStudy:
         if self.target.direction < 0:
             settings.refuse("to low amounts", "benefit", "cost")
         table, named = name_columns(table, settings)
+        for option in ("group", "time"):
+            if self.target.name in named.get(option, ()):
+                raise RulekitError(f"{option}= (--{option}) names the target. Name another column.")
         self.accounts = Accounts.of(table, self.target, named, settings)
         # The time is an attribute too, so that what has changed can be reported as history.
         others = [name for option in named.keys() - {"time"} for name in named[option]]
@@ -153,21 +155,29 @@ class TableStudy:
         self.settings.refuse("to several classes", "budget", remedy="Name one with positive=.")
         return np.argsort(totals, kind="stable").tolist()
 
-    def _find_units(self, named: dict[str, list[Hashable]], y: np.ndarray) -> Units | None:
+    def _find_units(
+        self, named: dict[str, list[Hashable]], y: np.ndarray, index: pd.Index
+    ) -> Units | None:
         frame, outcome = self.frame, y
         if self.target.direction:
             outcome = capped(self.target.amounts(frame))
         if "group" in named:
             ids = np.column_stack([number_units(frame[name].to_numpy()) for name in named["group"]])
             return units_of(number_rows(ids), outcome, " and ".join(map(str, named["group"])))
-        if self.settings.group is False or "counts" in named:
+        if self.settings.group is False:
             return None
+        # The rows that one line of counts stands for are no copies, so each line is seen once.
+        lines = pd.factorize(index)[0] if "counts" in named else None
+        once = slice(None) if lines is None else firsts(lines)
+        frame = frame.iloc[once]
         values = {
             c.name: (c.values if isinstance(c, NumericColumn) else c.codes)(frame[c.name])
             for c in self.roles.columns
         }
         left_out = {name: frame[name].to_numpy() for name in self.roles.left_out}
-        if units := find_units(values, left_out, outcome):
+        if units := find_units(values, left_out, outcome[once]):
+            if lines is not None:
+                units = units_of(units.numbers[lines], outcome, listed(units.columns))
             notify(f"{units.description} group= (--group) names another grouping.")
         return units
 
@@ -222,20 +232,29 @@ class TableStudy:
         moves = TableMoves(self.coded, longest)
 
         def allowed(own: RuleSet) -> np.ndarray:
-            unfit = _has(own, lambda c: len(c.values) > MOST_VALUES or self._has_ended(c))
+            unfit = _has(own, lambda c: len(c.values) > MOST_VALUES) | self.is_past(own)
             return self.settings.allows(own) & (own.antecedents.lengths <= longest) & ~unfit
 
         rules = rules[_promising(rules)]
         return [choose_ladder(rules, k, self.evidence, moves, allowed, budget) for k in self.wanted]
 
     def is_past(self, rules: RuleSet) -> np.ndarray:
-        return _has(rules, self._has_ended)
+        lapsed = [column.has_lapsed(rules, self.evidence) for column in self._dates]
+        return np.any([_has(rules, self._has_ended), *lapsed], axis=0)
 
     def _has_ended(self, condition: Condition) -> bool:
-        if condition.name == self.time and condition.values:
-            return True
-        is_time = getattr(condition.column, "dates", False) or condition.name == self.time
-        return is_time and condition.interval is not None and condition.interval[1] < np.inf
+        has_end = condition.interval is not None and condition.interval[1] < np.inf
+        if condition.name == self.time:
+            return has_end or bool(condition.values)
+        if not (has_end and getattr(condition.column, "dates", False)):
+            return False
+        # The latest rows go on falling in a range of another date, such as that of birth.
+        return not (self.timeline and self.timeline.goes_on(self.evidence.ledger.bits([condition])))
+
+    @cached_property
+    def _dates(self) -> list[DateColumn]:
+        dated = [c for c in self.roles.columns if isinstance(c, NumericColumn) and c.dates]
+        return [DateColumn(column, self.frame) for column in dated]
 
     def extras(self, rules: RuleSet) -> dict[str, np.ndarray]:
         return {"other_source_overlap": other_source_overlap(rules, self.evidence)}

@@ -34,7 +34,7 @@ _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no st
 class Shortlist(NamedTuple):
     steps: RuleSet  # counted on the exploration rows
     p_values: np.ndarray  # of the rows that each adds
-    too_large: bool = False  # nothing was chosen, as no step fits the budget
+    too_large: str = ""  # the surest rule, if nothing was chosen as no step fits the budget
 
 
 class _Aim(NamedTuple):
@@ -75,7 +75,8 @@ def choose_ladder(
     elif evidence.ledger.costs is not None:
         ladder.climb(_Aim(pool.par, FLAT_SHIFT, steep=1.0))
     steps, p_values = ladder.drop_failures()
-    return Shortlist(steps, p_values, bool(budget and unlimited and not len(steps)))
+    surest = [pool.antecedents[step] for step in unlimited[:1] if budget and not len(steps)]
+    return Shortlist(steps, p_values, "".join(pool.as_rules(surest).texts()))
 
 
 class _Ladder:

@@ -6,7 +6,8 @@ independent rows (Kish's design effect), so each of its rows gets that share as 
 Without an ID, units are the cells of a *key*: a set of columns. A real effect is shared by rows
 that nearly agree on the key, while a customer's luck stops at the edge of the cell. So a key marks
 units if rows that agree on it agree on the outcome far more than rows that differ in one column.
-Less evidence of that is needed where the rows repeat on the key beyond what chance gives.
+Less evidence of that is needed where rows repeat on the key beyond what chance gives, and the cells
+settle most of the outcome.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -152,8 +153,14 @@ def _marked_units(columns: Columns, others: Columns, residuals: np.ndarray) -> U
         sizes, first = np.bincount(numbers), firsts(numbers)
         rho, leaders = correlation_within(numbers, residuals), first[numbers]
         constant = [name for name in names if _is_constant(every[name], leaders)]
-        isolated = _are_isolated([every[name][first] for name in constant], sizes)
-        if len(sizes) <= sizes @ sizes / len(numbers) and not (isolated and rho >= _SETTLED):
+        isolated = rho >= _SETTLED and _are_isolated(
+            [every[name][first] for name in constant], sizes
+        )
+        usable = [columns[name] for name in constant if name in columns]
+        is_named = any(
+            own.dtype.kind != "f" and len(pd.unique(own)) > len(sizes) / 2 for own in usable
+        )
+        if len(sizes) <= sizes @ sizes / len(numbers) and (is_named or not isolated):
             continue  # a few large cells are segments, which rules are about
         cells = [values[place][first] for place in key]
         crossed = _crossed_column(cells, numbers, residuals, isolated)
@@ -162,7 +169,9 @@ def _marked_units(columns: Columns, others: Columns, residuals: np.ndarray) -> U
             if crossed < len(key) - 1 and len(key) <= _MOST_DIVIDED:
                 keys.append(key[:crossed] + key[crossed + 1 :])
             continue
-        if _is_category([columns[name] for name in constant if name in columns], len(sizes), rho):
+        # The values of one category, such as shops, are for rules to name. They are customers
+        # instead if they settle most of the outcome and other columns describe them.
+        if is_named and (len(usable) == 1 or rho < _SETTLED):
             continue
         shown = "every column" if len(constant) == len(names) > 1 else listed(constant)
         return Units.of(numbers, rho).described(f"that agree on {shown}", constant)
@@ -194,22 +203,13 @@ def _are_isolated(constant: list[np.ndarray], sizes: np.ndarray) -> bool:
     )
 
 
-def _is_category(constant: list[np.ndarray], n_cells: int, rho: float) -> bool:
-    """Tell whether the cells are the values of one category, such as shops, that rules may name.
-
-    They are customers instead if they settle most of the outcome and other columns describe them.
-    """
-    is_named = any(own.dtype.kind != "f" and len(pd.unique(own)) > n_cells / 2 for own in constant)
-    return is_named and (len(constant) == 1 or rho < _SETTLED)
-
-
 def _crossed_column(
     key: list[np.ndarray], numbers: np.ndarray, residuals: np.ndarray, isolated: bool
 ) -> int | None:
     """Find a column along which rows do not share far more with their cell than with the next.
 
-    ``key`` has each cell's value in each column, the column of fewest values first. Unless the cells
-    are ``isolated``, a few large ones cannot carry the verdict: they may be real segments.
+    ``key`` has each cell's value in each column, the column of fewest values first. Unless the
+    cells are ``isolated``, a few large ones cannot carry the verdict: they may be real segments.
     """
     sizes, sums = np.bincount(numbers), np.bincount(numbers, residuals)
     within = (sums**2 - np.bincount(numbers, residuals**2)) / sizes

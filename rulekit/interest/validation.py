@@ -36,6 +36,10 @@ class Sums(NamedTuple):
     total: np.ndarray
     squares: np.ndarray
 
+    @property
+    def rate(self) -> np.ndarray:
+        return self.total / np.maximum(self.size, 1e-12)
+
     def take(self, positions: Any) -> "Sums":
         return Sums(*(sums[positions] for sums in self))
 

@@ -127,3 +127,16 @@ def test_options_that_cannot_work_are_refused(options, message):
 
 def test_a_bundle_is_found_even_if_no_other_basket_is_as_large():
     assert len(rk.analyze([["a", "b", "c"], ["d"], ["e"]] * 100).shortlist) == 1
+
+
+def test_a_column_that_names_many_buyers_is_the_group_and_one_of_few_values_a_condition(random):
+    baskets, owners = made.visits(random, made.random_baskets(random, False))
+    lines = pd.DataFrame({"order": random.permutation(3000), "customer": owners, "item": baskets})
+    lines = lines.sort_values("order").explode("item").dropna()
+    found = rk.analyze(lines, basket="order", item="item")
+    assert not len(found.shortlist) and "same customer" in found.method.grouping
+
+    lines = pd.DataFrame({"order": range(600), "member": ["yes", "no"] * 300, "item": "bun"})
+    lines = pd.concat([lines, lines[::2].assign(item="tea"), lines[1::2].assign(item="jam")])
+    found = rk.analyze(lines, basket="order", item="item", columns="member", positive="tea")
+    assert 'IF "member = yes" THEN tea' in found.rules.texts()

@@ -34,6 +34,7 @@ def test_a_budget_is_nearly_used_and_never_exceeded(budget):
 def test_a_budget_that_no_rule_fits_says_so():
     shortlist = rk.analyze(customers()[["plan", "churn"]], "churn", budget=0.05).shortlist
     assert not len(shortlist) and "than the budget" in shortlist.reason
+    assert "IF plan" in shortlist.reason
 
 
 def test_a_benefit_by_the_row_changes_the_choice_and_is_no_attribute():
@@ -94,3 +95,11 @@ def test_weights_change_the_figures_but_add_no_evidence():
     )
     table["churn"] = np.random.default_rng(2).permutation(table["churn"])
     assert not len(rk.analyze(table, "churn", weights="amount").shortlist)
+
+
+def test_counts_do_not_hide_repeated_customers():
+    random = np.random.default_rng(0)
+    people = pd.DataFrame({"income": random.lognormal(10, 1, 600), "y": random.random(600) < 0.3})
+    table = people.take(np.arange(600).repeat(5)).assign(orders=random.integers(1, 4, 3000))
+    found = rk.analyze(table, "y", counts="orders")
+    assert not len(found.shortlist) and "600 groups" in found.method.grouping

@@ -49,7 +49,30 @@ def test_a_range_that_has_ended_is_history(time):
     )
     best = analysis.rules.to_frame().query("consequent == 'late = True'").iloc[0]
     assert "<= when <" in best["antecedent"] and best["verdict"] == "history"
-    assert not any("when <" in text for text in analysis.shortlist.texts())
+    assert not len(analysis.shortlist)
+
+
+def test_one_bad_month_in_the_last_year_is_no_season():
+    analysis = rk.analyze(flights(lambda t: t["when"].between("2024-03-01", "2024-04-01")), "late")
+    verdicts = analysis.rules.to_frame().set_index("antecedent")["verdict"]
+    assert not len(analysis.shortlist) and verdicts.get("month(when) = Mar", "history") == "history"
+
+
+def test_a_range_with_no_end_must_still_hold_of_late():
+    ended = rk.analyze(flights(lambda t: t["when"].between("2023-06", "2023-10")), "late")
+    assert not len(ended.shortlist)
+    going_on = rk.analyze(flights(lambda t: t["when"] >= "2024-06"), "late")
+    assert going_on.shortlist.texts() == ["IF when >= 2024-06-01 THEN late = True"]
+
+
+def test_a_range_of_another_date_has_not_ended_while_the_latest_rows_fall_in_it():
+    built = pd.date_range("1990", "2020", periods=8000).normalize()
+    table = flights(lambda t: built < "2000").assign(built=built)
+    [text] = rk.analyze(table, "late", time="when").shortlist.texts()
+    assert text.startswith("IF built < 2000")
+
+    table = flights(lambda t: t["when"] < "2024-08").eval("landed = when")
+    assert not len(rk.analyze(table, "late", time="when").shortlist)
 
 
 @pytest.mark.parametrize(

@@ -174,3 +174,10 @@ def test_a_few_baskets_that_are_copied_often_count_about_once(random):
 def test_a_bundle_that_is_sold_often_is_no_copy(random):
     baskets = [*random_baskets(random, False), *[["pen", "ink", "pad"]] * 200]
     assert find_copies(as_baskets(baskets).rows) is None
+
+
+def test_towns_with_strong_effects_are_not_units(random):
+    town = random.integers(80, size=20_000)
+    table = pd.DataFrame({"town": town.astype(str), "people": town * 1234, "state": town // 8})
+    table["y"] = random.random(20_000) < np.where(town % 13, 0.05, 0.9)
+    assert units_in(table) is None
