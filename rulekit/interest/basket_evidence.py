@@ -30,12 +30,11 @@ class BasketEvidence(Evidence):
 
     def among(self, rows: np.ndarray) -> SizedBaskets:
         """Give the baskets of a bitset their evidence weights, and leave the others out."""
-        weights = 1.0 if self.weights is None else self.weights
-        return self.sized.weighted(unpack(rows, self.ledger.n_rows) * weights)
+        return self._all.only(unpack(rows, self.ledger.n_rows))
 
     @cached_property
     def _all(self) -> SizedBaskets:
-        return self.among(self.ledger.everyone)
+        return self.sized if self.weights is None else self.sized.weighted(self.weights)
 
     def beats(self, rules: RuleSet, wider: Ragged, among: np.ndarray | None = None) -> np.ndarray:
         own, shared = rules.antecedents.padded(), wider.padded()

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import betainc
 
 from rulekit.baskets.baskets import Baskets
-from rulekit.core.id_lists import slots_of
+from rulekit.core.id_lists import pack, slots_of
 from rulekit.core.kernels import frozen
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.core.threads import spans, thread_map
@@ -85,8 +85,13 @@ class SizedBaskets:
         return cls(ledger, order, sizes[order], labels, _runs(sizes[order], np.ones(len(sizes))))
 
     def weighted(self, weights: np.ndarray) -> "SizedBaskets":
-        """Weigh the baskets, given in their first order. A weight of 0 leaves one out."""
+        """Weigh the baskets, given in their first order."""
         return replace(self, runs=_runs(self.sizes, weights[self.order]))
+
+    def only(self, kept: np.ndarray) -> "SizedBaskets":
+        """Keep the baskets that a mask, in their first order, marks."""
+        masks = self.runs.masks & pack(kept[self.order])[self.runs.words]
+        return replace(self, runs=self.runs._replace(masks=frozen(masks)))
 
     def hits(self, rules: RuleSet, within: Ragged | None = None) -> Hits:
         """Compare each rule with baskets of like size: all, or those that hold its ``within``."""
@@ -115,8 +120,7 @@ class SizedBaskets:
 
 
 def _runs(sizes: np.ndarray, weights: np.ndarray) -> Runs:
-    rows = np.flatnonzero(weights)
-    rows = rows[np.lexsort((weights[rows], sizes[rows], rows >> 6))]
+    rows = np.lexsort((weights, sizes, np.arange(len(sizes)) >> 6))
     keys = np.column_stack([rows >> 6, sizes[rows], weights[rows]])
     starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
     masks = np.bitwise_or.reduceat(np.uint64(1) << (rows & 63).astype(np.uint64), starts)

@@ -32,7 +32,7 @@ from rulekit.mining.running import Budget
 from rulekit.rules.ruleset import RuleSet
 
 # If the mean item is in this share of the rows, projecting costs more than narrower bitsets save.
-_DENSE = 1 / 32
+_DENSE = 1 / 16
 
 
 def search_database(problem: Problem, min_count: int, bar: Bar) -> RuleSet:

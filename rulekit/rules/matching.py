@@ -12,10 +12,10 @@ from rulekit.core.kernels import frozen
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.core.threads import spans, thread_map
-from rulekit.rules._matching import count_lists, match_lists
+from rulekit.rules._matching import BLOCK, count_lists, match_lists
 from rulekit.table.vocabulary import Vocabulary
 
-_WORDS_A_TASK = 2**22  # a few milliseconds: worth a thread, and short enough for Ctrl-C
+_WORDS_A_TASK = 2**23  # a few milliseconds: worth a thread, and short enough for Ctrl-C
 
 
 def matching_rows(vocabulary: Vocabulary, lists: Ragged, data: Any) -> tuple[np.ndarray, int]:
@@ -91,7 +91,7 @@ def count_bits(
     def count(task: slice) -> None:
         offsets = lists.offsets[task.start : task.stop + 1]
         inputs = frozen(bits), frozen(offsets), frozen(lists.ids), frozen(among)
-        count_lists(*inputs, row_weights, np.empty_like(among), counts[task])
+        count_lists(*inputs, row_weights, np.empty(BLOCK, np.uint64), counts[task])
 
     thread_map(count, spans(len(lists), _WORDS_A_TASK // (len(among) + 8) + 1))
     return counts
