@@ -18,7 +18,7 @@ from rulekit.interest.ladder import Shortlist
 from rulekit.interest.ledger import Ledger, count_all
 from rulekit.interest.reversals import find_reversals, find_value_reversals
 from rulekit.interest.tradeoff import Tradeoff, ranks_within
-from rulekit.interest.validation import TRIMMED, UNCONFIRMED, is_confirmed, verdicts
+from rulekit.interest.validation import HISTORY, TRIMMED, UNCONFIRMED, is_confirmed, verdicts
 from rulekit.report.findings import Outcome, Procedure, Thresholds
 from rulekit.rules.identity import rule_numbers
 from rulekit.rules.ruleset import ASSOCIATION, OWN, TREE, RuleSet
@@ -172,6 +172,8 @@ def _why_no_shortlist(rules: RuleSet, wanted: list[Any], settings: Settings, too
         )
     if not len(rules) and rules.reason == _NO_RULES_MEET:
         return _NO_RULES_MEET
+    if not confirmed.any() and (rules.extras["verdict"] == HISTORY).any():
+        return "Nothing confirmed for today: what stands out belongs to a time that has ended."
     if not confirmed.any():
         return "Nothing confirmed: no rule is stronger than what chance alone could produce."
     if not settings.allows(rules)[confirmed].any():

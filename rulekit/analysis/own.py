@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.ragged import Ragged
-from rulekit.interest.validation import ALPHA, Evidence, p_values
+from rulekit.interest.validation import ALPHA, HISTORY, Evidence, p_values
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import entry_text
 
@@ -14,23 +14,39 @@ USEFUL, REDUNDANT, USELESS = "useful", "redundant", "useless"
 def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.DataFrame:
     """Give a status to the rules at these positions, with the reason in words."""
     own = rules[positions]
-    is_real = evidence.beats(own, Ragged.from_lists([[]] * len(own))) <= ALPHA
+    is_real = evidence.beats(own, _no_conditions(own)) <= ALPHA
     is_real &= (own.direction or 1) * own.counts.excess > 0
     loses = own.extras.get("profit", np.zeros(len(own))) < 0
-    is_needed = _needed(own, is_real & ~loses, evidence)
+    tests = evidence.test(own)
+    has_lapsed = own.extras["verdict"] == HISTORY
+    if evidence.in_time and evidence.held.any():
+        has_lapsed |= evidence.fades(own, _no_conditions(own), evidence.held, evidence.held)
+    is_useless = ~is_real | has_lapsed | loses
+    is_needed = _needed(own, ~is_useless, evidence)
+    idle = _idle_conditions(own, evidence)
     reasons = {
         "It covers no rows.": own.n_antecedent == 0,
         "Its rows do not stand out from the rest by more than chance would give.": ~is_real,
+        "It held only in a time that has ended.": has_lapsed,
         "Acting on its rows costs more than it earns.": loses,
         "Your other rules cover the rows that make it work.": ~is_needed,
     }
-    why = np.select(list(reasons.values()), list(reasons), _idle_conditions(own, evidence))
-    status = np.select([~is_real | loses, ~is_needed], [USELESS, REDUNDANT], USEFUL)
+    doubts = {
+        "It does as well without one end of a range, or one value of a set.": tests.conditions,
+        "The tests could not confirm it, so take its figures with care.": tests.adjusted,
+    }
+    doubt = np.select([p > ALPHA for p in doubts.values()], list(doubts), "")
+    why = np.select(list(reasons.values()), list(reasons), np.where(idle == "", doubt, idle))
+    status = np.select([is_useless, ~is_needed], [USELESS, REDUNDANT], USEFUL)
     frame = own.to_frame()
     figures = ["n_antecedent", "confidence", "mean", "lift", "profit", "verdict"]
     shown = frame.columns.intersection(figures)
     head = frame[["antecedent", "consequent"]].assign(rule=positions, status=status, why=why)
     return head.join(frame[shown])
+
+
+def _no_conditions(rules: RuleSet) -> Ragged:
+    return Ragged.from_lists([[]] * len(rules))
 
 
 def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray:

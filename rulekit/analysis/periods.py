@@ -19,7 +19,7 @@ from rulekit.table.roles import assign_roles
 _MOST_PERIODS = 24
 _CALENDAR = ("h", "D", "W", "M", "Q", "Y")
 _YEAR = 365 * 24 * 3600e6  # in microseconds
-_PART = 0.2  # of a rule's rows; fewer say too little of whether it holds in them
+_OF_LATE = 0.25  # of the rows
 _YEAR_FIRST = re.compile(r"\d{4}\D{0,2}\d\d?")  # 2024-03, 2024Q1, 2024-W07
 
 
@@ -86,7 +86,7 @@ class DateColumn:
     def __init__(self, column: NumericColumn, frame: pd.DataFrame) -> None:
         self.name, self.month = column.name, DatePart.of(column, "month")
         dates = column.values(frame[column.name])
-        self.of_late = pack(dates >= pd.Series(dates).quantile(1 - _PART))
+        self.of_late = pack(dates >= pd.Series(dates).quantile(1 - _OF_LATE))
         self.last_year = pack(dates > pd.Series(dates).max() - _YEAR)
 
     def has_lapsed(self, rules: RuleSet, evidence: Evidence) -> np.ndarray:
@@ -115,20 +115,11 @@ class DateColumn:
 def _fading(
     rules: RuleSet, at: np.ndarray, evidence: Evidence, part: np.ndarray, beside: np.ndarray
 ) -> np.ndarray:
-    """List the rules whose conditions ``at`` make under a quarter of their difference in ``part``.
-
-    Its rows are set against those ``beside`` it that meet the rest of the rule.
-    """
+    """List the rules whose conditions at these places fade; see :meth:`Evidence.fades`."""
     if not len(at):
         return at
-    owners = rules.antecedents.owners[at]
-    own, rest = rules[owners], rules.antecedents.dropping_one().take(at)
-    sides = (own.antecedents, None), (rest, None), (own.antecedents, part), (rest, beside)
-    inner, wider, inner_part, wider_part = (
-        evidence.sums(rules.vocabulary, side, own.consequents, among) for side, among in sides
-    )
-    fades = inner_part.rate - wider_part.rate < (inner.rate - wider.rate) / 4
-    return owners[fades & (inner_part.size >= _PART * inner.size)]
+    owners, rest = rules.antecedents.owners[at], rules.antecedents.dropping_one().take(at)
+    return owners[evidence.fades(rules[owners], rest, part, beside)]
 
 
 def by_period(rules: RuleSet, evidence: Evidence, timeline: Timeline) -> pd.DataFrame:

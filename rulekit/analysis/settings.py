@@ -50,6 +50,9 @@ class Settings:
     unit: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("budget", "benefit", "cost", "holdout", "min_support", "min_confidence"):
+            if isinstance(value := getattr(self, name), np.generic):
+                self._set(name, value.item())
         self._check_money()
         if isinstance(self.rules, RuleSet):
             self._set("rules", self.rules.texts())

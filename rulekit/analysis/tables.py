@@ -223,9 +223,15 @@ class TableStudy:
         if self.settings.rules is None:
             return None
         outcome = self.wanted[0] if len(self.wanted) == 1 else None
-        return table_rules(
+        rules = table_rules(
             self.settings.rules, self.table, self.target, outcome, self.roles.columns
         )
+        if _has(rules, lambda condition: condition.name == self.target.name).any():
+            raise RulekitError(
+                f"One of your rules has a condition on the target, {self.target.name!r}, so it "
+                "would predict the target from itself. Take that condition out."
+            )
+        return rules
 
     def shortlists(self, rules: RuleSet, budget: float | None) -> list[Shortlist]:
         longest = self.settings.max_length or USUAL_LENGTH

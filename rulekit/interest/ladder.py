@@ -28,6 +28,7 @@ PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
 SHIFT, FLAT_SHIFT = 0.25, 1.0
 SPLIT_PRICE = 3.0  # nats; splitting a step in two gains up to about this much by chance
 _MOVES_A_TASK = 2**21
+WELL_SPENT = 0.8  # of a budget; what is left beyond it is not worth one more step
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 
 
@@ -111,13 +112,18 @@ class _Ladder:
         self._arrange(unlimited[:fitting])
         for par in dict.fromkeys((margin, (margin + aim.par) / 2, aim.par)):
             self.climb(aim._replace(par=par))
-        self._trim()
+        self._trim(place=-2)
+        if self._sums()[0, :-1, SPEND].sum() < WELL_SPENT * aim.budget:
+            self._trim(place=-1)
 
-    def _trim(self) -> None:
-        """Let the best rules that are too large for the budget compete too, cut down to size."""
+    def _trim(self, place: int) -> None:
+        """Let the best rules that are too large for the budget compete too, cut down to size.
+
+        They are chosen for the ``place`` of the last step (-2), or for that after it (-1).
+        """
         sums, pool = self._sums(), self.pool
-        room = self.aim.budget - sums[0, :-2, SPEND].sum()  # without the last step
-        added = sums[:, -2:].sum(axis=1)
+        room = self.aim.budget - sums[0, :place, SPEND].sum()
+        added = sums[:, place:].sum(axis=1)
         surely = _rate(added) - 1 / np.sqrt(np.maximum(added[:, SIZE], 1e-9))
         parents = np.flatnonzero(added[:, SPEND] > room)[1:]
         parents = parents[np.argsort(-surely[parents], kind="stable")]

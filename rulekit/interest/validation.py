@@ -158,6 +158,21 @@ class Evidence:
         sums = self.sums(rules.vocabulary, lefts, Ragged.concat([rules.consequents] * 2), among)
         return p_values(sums.take(slice(len(rules))), sums.take(slice(len(rules), None)))
 
+    def fades(
+        self, rules: RuleSet, wider: Ragged, part: np.ndarray, beside: np.ndarray
+    ) -> np.ndarray:
+        """Mark the rules that keep under a quarter of their lead over ``wider`` in some rows.
+
+        Their rows in the bitset ``part`` are set against the wider ones in ``beside``. A rule
+        with less than a fifth of its rows there says too little to be marked.
+        """
+        sides = (rules.antecedents, None), (wider, None), (rules.antecedents, part), (wider, beside)
+        inner, outer, inner_part, outer_part = (
+            self.sums(rules.vocabulary, side, rules.consequents, among) for side, among in sides
+        )
+        is_faint = inner_part.rate - outer_part.rate < (inner.rate - outer.rate) / 4
+        return is_faint & (inner_part.size >= inner.size / 5)
+
     def prices(self, rules: RuleSet) -> tuple[np.ndarray, np.ndarray]:
         """Price each id in the antecedents, and each rule. The user's own were not searched for."""
         lefts, is_own = rules.antecedents, rules.source & OWN > 0

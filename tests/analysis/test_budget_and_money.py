@@ -103,3 +103,18 @@ def test_counts_do_not_hide_repeated_customers():
     table = people.take(np.arange(600).repeat(5)).assign(orders=random.integers(1, 4, 3000))
     found = rk.analyze(table, "y", counts="orders")
     assert not len(found.shortlist) and "600 groups" in found.method.grouping
+
+
+def test_what_the_surest_group_leaves_of_a_budget_goes_to_part_of_the_next():
+    random, n = np.random.default_rng(0), 8000
+    table = pd.DataFrame({"age": random.integers(18, 80, n), "north": random.random(n) < 0.25})
+    table["plan"] = random.choice(list("abcdef"), n)
+    rate = np.select([table.eval("age < 30 and north"), table["plan"] == "c"], [0.9, 0.25], 0.03)
+    steps = rk.analyze(table.assign(y=random.random(n) < rate), "y", budget=0.1).shortlist
+    assert "plan = c" in steps.texts()[-1] and 0.08 < steps.extras["cumulative_coverage"][-1] <= 0.1
+
+
+def test_numpys_numbers_are_numbers(tmp_path):
+    options = {"budget": np.int64(300), "benefit": np.float32(3), "cost": np.int8(1)}
+    rk.analyze(customers(), "churn", **options).write(tmp_path / "report.html")
+    assert "300" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -64,3 +64,14 @@ def test_a_real_rule_that_loses_money_is_useless():
     own = ["plan = monthly", "region = isle"]
     judged = rk.analyze(customers(), "churn", rules=own, benefit=100, cost=50).own
     assert judged["status"].tolist() == ["useless", "useful"] and "costs more" in judged["why"][0]
+
+
+def test_a_useful_rule_that_is_not_confirmed_says_why():
+    own = rk.analyze(customers(), "churn", rules=["tenure BETWEEN 0 AND 14"]).own.iloc[0]
+    assert (own["status"], own["verdict"]) == ("useful", "unconfirmed")
+    assert "one end of a range" in own["why"]
+
+
+def test_a_condition_on_the_target_is_refused():
+    with pytest.raises(rk.RulekitError, match="from itself"):
+        rk.analyze(customers(), "churn", rules=["churn = yes"])

@@ -29,6 +29,14 @@ def test_a_rule_that_has_stopped_holding_is_not_confirmed():
     assert verdicts["carrier = a"] == "unconfirmed"
 
 
+def test_an_own_rule_that_has_stopped_holding_is_useless():
+    table = flights(
+        lambda t: (t["carrier"] == "a") & (t["when"] < "2024-04") | (t["carrier"] == "b")
+    )
+    own = rk.analyze(table, "late", time="when", rules=["carrier = a", "carrier = b"]).own
+    assert own["status"].tolist() == ["useless", "useful"] and "has ended" in own["why"][0]
+
+
 def test_periods_equal_a_recount():
     table = flights(lambda t: t["carrier"] == "b")
     periods = rk.analyze(table, "late", time="when").periods
@@ -60,7 +68,7 @@ def test_one_bad_month_in_the_last_year_is_no_season():
 
 def test_a_range_with_no_end_must_still_hold_of_late():
     ended = rk.analyze(flights(lambda t: t["when"].between("2023-06", "2023-10")), "late")
-    assert not len(ended.shortlist)
+    assert not len(ended.shortlist) and "a time that has ended" in ended.shortlist.reason
     going_on = rk.analyze(flights(lambda t: t["when"] >= "2024-06"), "late")
     assert going_on.shortlist.texts() == ["IF when >= 2024-06-01 THEN late = True"]
 
