@@ -1,5 +1,6 @@
 """The search for the best basket rules, by branch and bound."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import binom
 
 from rulekit.analysis.settings import Settings
 from rulekit.baskets.baskets import Baskets
@@ -30,6 +32,7 @@ _SIDES, _COUNTS = (
     ("n_antecedent", "n_consequent", "n_both", "source"),
 )
 _USUAL_LENGTH = 4
+_WORK = 1e9  # words of bitset that one search may AND together, were nothing pruned
 _LEADING_ITEMS = 5  # these are searched more deeply, for the narrow rules that reversals feature
 
 
@@ -50,23 +53,25 @@ class BasketSearch:
 
     def run(self) -> tuple[RuleSet, Thresholds]:
         settings, is_chosen = self.settings, self.settings.positive is not None
-        n_items, sizes = len(self.baskets.items), self.baskets.rows.lengths
         longest = settings.max_length or _USUAL_LENGTH
         sides = [(self.antecedents, self.consequents)] if is_chosen else list(self._sides())
         # This one also pairs a product with a category; with its own, it takes two places.
         spare = 2 * sum(map(len, self.tags.ancestors.values()))
         found = [self._best(self.antecedents, self.consequents, 2 * MOST_RULES + spare)]
-        for length in range(1 + (len(sides) == 1), min(longest + 1, sizes.max(initial=0))):
+        if len(sides) > 1:
+            found += [self._best(*own, MOST_RULES // len(sides)) for own in sides]
+        for length in range(2, min(longest + 1, self.baskets.rows.lengths.max(initial=0))):
+            promise, least = self._promise(found), self._fewest_hits(length)
+            sides = [self._affordable(*own, length, promise) for own in sides]
             # Each further item must earn its place, so fewer of the long rules are worth a test.
             k = 2 * MOST_RULES // (len(sides) * 2**length)
-            found += [self._best(*own, k, (length, length)) for own in sides]
+            found += [self._best(*own, k, (length, length), least) for own in sides]
         if not is_chosen:
             leading = self._leading_items(self._joined(found[:1]))
             found.append(self._best(self.antecedents, leading, MOST_RULES, (1, min(longest, 2))))
-        least = int(fewest_hits(sizes.sum() / max(len(sizes), 1) / n_items, 2 * np.log(n_items)))
         # Twice the fewest hits: a pair can then be confirmed without being right every time.
         narrow = self.antecedents, self.consequents, MOST_RULES // 4
-        found.append(self._best(*narrow, least=2 * least, by="lift"))
+        found.append(self._best(*narrow, least=2 * self._fewest_hits(1), by="lift"))
         counts = {str(self.consequents[0]) if is_chosen else "any item": self._least}
         thresholds = Thresholds(counts, longest, settings.min_support, settings.min_confidence)
         return self._joined(found), thresholds
@@ -76,6 +81,39 @@ class BasketSearch:
         # Rounded down, as the threshold is enforced later, on all baskets.
         share = self.settings.min_support
         return 2 if share is None else max(int(share * len(self.baskets)), 1)
+
+    def _fewest_hits(self, length: int) -> int:
+        """Return the hits that a rule of this length needs to be confirmed for a usual item."""
+        n_items = len(self.baskets.items)
+        rate = len(self.baskets.rows.ids) / max(len(self.baskets), 1) / n_items
+        return int(fewest_hits(rate, (length + 1) * np.log(n_items) - math.lgamma(length + 1)))
+
+    def _promise(self, found: list[RuleSet]) -> np.ndarray:
+        """Give each item the most extra cases of any rule so far that holds it."""
+        promise = np.zeros(len(self.baskets.items))
+        for rules in found:
+            itemsets = rules.antecedents.joined(rules.consequents)
+            np.maximum.at(promise, itemsets.ids, rules.counts.excess[itemsets.owners])
+        return promise
+
+    def _affordable(
+        self, left: list[Any], right: list[Any], length: int, promise: np.ndarray
+    ) -> tuple[list[Any], list[Any]]:
+        """Of too many common items, keep the most promising.
+
+        Sets of common items are frequent by chance alone, so no bound can rule them out.
+        """
+        n_rows, items = max(len(self.baskets), 1), self.baskets.items
+        by_chance = n_rows * (self._database.counts / n_rows) ** length
+        common = np.flatnonzero(self._mask(left) & (by_chance >= self._fewest_hits(length) / 2))
+        common = common[np.argsort(-promise[common], kind="stable")]
+        sizes = np.arange(1, len(common) + 1)
+        work = binom(sizes, length) * np.minimum(sizes, len(right)) * (n_rows / 64 + 16)
+        dropped = {items[i] for i in common[work > _WORK].tolist()}
+        return [x for x in left if x not in dropped], [x for x in right if x not in dropped]
+
+    def _mask(self, chosen: list[Any]) -> np.ndarray:
+        return np.fromiter(map(set(chosen).__contains__, self.baskets.items), bool)
 
     def _sides(self) -> Iterator[tuple[list[Any], list[Any]]]:
         """Pair the items of each level with those of that level in each band of prices."""
@@ -108,9 +146,8 @@ class BasketSearch:
         by: str = "extra_cases",
     ) -> RuleSet:
         """Find the best ``k`` rules. Those that add nothing to a shorter one are folded later."""
-        database, items = self._database, self.baskets.items
-        masks = (np.fromiter(map(set(own).__contains__, items), bool) for own in (left, right))
-        antecedent, consequent = (Constraint(mask, np.zeros(len(items), int), 0) for mask in masks)
+        database, no_needs = self._database, np.zeros(len(self.baskets.items), np.int64)
+        antecedent, consequent = (Constraint(self._mask(own), no_needs, 0) for own in (left, right))
         limits = checked_limits(database, lengths, (1, 1), self.settings.min_confidence, 1)
         problem = Problem(database, antecedent, consequent, limits, True, MEASURES[by], Budget())
         return leading_rules(problem, max(least, self._least), max(k, 1))

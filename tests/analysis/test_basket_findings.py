@@ -140,3 +140,11 @@ def test_a_column_that_names_many_buyers_is_the_group_and_one_of_few_values_a_co
     lines = pd.concat([lines, lines[::2].assign(item="tea"), lines[1::2].assign(item="jam")])
     found = rk.analyze(lines, basket="order", item="item", columns="member", positive="tea")
     assert 'IF "member = yes" THEN tea' in found.rules.texts()
+
+
+def test_a_long_rule_is_found_among_more_common_items_than_can_be_searched():
+    random = np.random.default_rng(0)
+    held = random.random((3000, 200)) < 0.5
+    held[:, 0] |= held[:, 197:].all(axis=1)
+    baskets = [[f"i{k}" for k in np.flatnonzero(row)] for row in held]
+    assert rk.analyze(baskets).shortlist.texts() == ["IF i197 AND i198 AND i199 THEN i0"]
