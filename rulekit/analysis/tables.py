@@ -41,7 +41,7 @@ from rulekit.report.findings import Thresholds
 from rulekit.rules.own import table_rules
 from rulekit.rules.ruleset import OWN, TREE, RuleSet
 from rulekit.table.coded import parsed_once
-from rulekit.table.columns import Column, Condition, NumericColumn
+from rulekit.table.columns import CategoricalColumn, Column, Condition, NumericColumn
 from rulekit.table.date_parts import date_parts
 from rulekit.table.labelled import label_rows
 from rulekit.table.roles import attribute_roles
@@ -174,7 +174,14 @@ class TableStudy:
             c.name: (c.values if isinstance(c, NumericColumn) else c.codes)(frame[c.name])
             for c in self.roles.columns
         }
-        left_out = {name: frame[name].to_numpy() for name in self.roles.left_out}
+        # Rules cannot name the values of a column that are mostly rare, such as households.
+        unnamed = [
+            c.name
+            for c in self.roles.columns
+            if isinstance(c, CategoricalColumn) and np.mean(values[c.name] == c.rare_code) > 0.5
+        ]
+        values = {name: own for name, own in values.items() if name not in unnamed}
+        left_out = {name: frame[name].to_numpy() for name in (*self.roles.left_out, *unnamed)}
         if units := find_units(values, left_out, outcome[once]):
             if lines is not None:
                 units = units_of(units.numbers[lines], outcome, listed(units.columns))

@@ -203,3 +203,10 @@ def test_a_range_does_not_ride_on_missing_values_nor_they_on_a_range():
     ]:
         table = pd.DataFrame({"age": age, "y": random.random(4000) < np.where(inside, 0.6, 0.1)})
         assert rk.analyze(table, "y").shortlist.to_frame()["antecedent"].tolist() == [text]
+
+
+def test_households_are_found_though_each_is_a_rare_value():
+    random = np.random.default_rng(0)
+    homes = pd.DataFrame({"home": [f"H{i}" for i in range(750)], "y": random.random(750) < 0.3})
+    table = homes.take(np.arange(750).repeat(4)).assign(age=random.integers(80, size=3000))
+    assert "750 groups" in rk.analyze(table, "y").method.grouping
