@@ -152,6 +152,9 @@ def _marked_units(columns: Columns, others: Columns, residuals: np.ndarray) -> U
         numbers = number_rows(np.column_stack([pd.factorize(values[place])[0] for place in key]))
         sizes, first = np.bincount(numbers), firsts(numbers)
         rho, leaders = correlation_within(numbers, residuals), first[numbers]
+        usual_size = sizes @ sizes / len(numbers)  # of the cell that a row is in
+        if 1 + (usual_size - 1) * rho < _LEAST_EFFECT:
+            continue
         constant = [name for name in names if _is_constant(every[name], leaders)]
         isolated = rho >= _SETTLED and _are_isolated(
             [every[name][first] for name in constant], sizes
@@ -160,7 +163,7 @@ def _marked_units(columns: Columns, others: Columns, residuals: np.ndarray) -> U
         is_named = any(
             own.dtype.kind != "f" and len(pd.unique(own)) > len(sizes) / 2 for own in usable
         )
-        if len(sizes) <= sizes @ sizes / len(numbers) and (is_named or not isolated):
+        if len(sizes) <= usual_size and (is_named or not isolated):
             continue  # a few large cells are segments, which rules are about
         cells = [values[place][first] for place in key]
         crossed = _crossed_column(cells, numbers, residuals, isolated)
