@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -13,6 +12,8 @@ import pytest
 
 import rulekit as rk
 from rulekit.core import kernel_cache
+
+resource = pytest.importorskip("resource", reason="These failures are staged in Unix's ways.")
 
 ROOT = Path(rk.__file__).parents[1]
 KERNEL = """

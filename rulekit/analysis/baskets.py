@@ -149,16 +149,15 @@ class BasketStudy:
         rules = with_values(evidence.ledger.count(rules), self.values)
         eligible = settings.allows(rules) & (evidence.test(rules).adjusted <= ALPHA)
         worth = rules.extras.get("item_value", np.ones(len(rules)))
-        ranking = worth * rules.measure("extra_cases")
+        profit = worth * rules.measure("extra_cases")
         if settings.cost is not None:
-            ranking = settings.benefit * rules.n_both - settings.cost * rules.n_antecedent
-            worth = ranking / np.maximum(rules.measure("extra_cases"), 1e-9)
-        eligible &= ranking > 0
-        rules = rules.with_extras(ranking=ranking)[eligible]
+            profit = settings.benefit * rules.n_both - settings.cost * rules.n_antecedent
+            worth = profit / np.maximum(rules.measure("extra_cases"), 1e-9)
+        eligible &= profit > 0
+        rules = rules.with_extras(profit=profit)[eligible]
         steps, p_values, _ = distinct_findings(rules, evidence, worth[eligible])
-        # Without money, the order of choosing stands: by extra cases that size does not explain.
-        by_money = self.values is not None or settings.cost is not None
-        order = steps.order("ranking") if by_money else np.arange(len(steps))
+        # Without a cost, the order of choosing stands: by what basket size does not explain.
+        order = np.arange(len(steps)) if settings.cost is None else steps.order("profit")
         return [Shortlist(steps[order], p_values[order])]
 
     def is_past(self, rules: RuleSet) -> np.ndarray:

@@ -24,7 +24,7 @@ STEP_Z = 1.96  # a step that is not this clear on the exploration rows is not wo
 # Candidates have paid their full price to be confirmed, so here a condition costs only a part of
 # it. In large data that is next to nothing, so it grows with what the set is worth.
 PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
-# What earnings weigh against sure steps (see _Aim): by default, and with a cost or a budget.
+# What earnings weigh (see _Aim): against sure steps, and where nothing else counts.
 SHIFT, FLAT_SHIFT = 0.25, 1.0
 SPLIT_PRICE = 3.0  # nats; splitting a step in two gains up to about this much by chance
 _MOVES_A_TASK = 2**21
@@ -74,7 +74,8 @@ def choose_ladder(
     if budget is not None and unlimited:
         ladder.fit(_Aim(pool.par, FLAT_SHIFT, budget=budget * pool.values[:, SPEND].sum()))
     elif evidence.ledger.costs is not None:
-        ladder.climb(_Aim(pool.par, FLAT_SHIFT, steep=1.0))
+        ladder.climb(_Aim(pool.par, FLAT_SHIFT))
+        ladder.split(_Aim(pool.par, SHIFT, steep=1.0))
     steps, p_values = ladder.drop_failures()
     surest = [pool.antecedents[step] for step in unlimited[:1] if budget and not len(steps)]
     return Shortlist(steps, p_values, "".join(pool.as_rules(surest).texts()))
@@ -93,14 +94,21 @@ class _Ladder:
 
     def climb(self, aim: _Aim) -> None:
         """Search, add and swap in turn."""
-        self.aim, pool = aim, self.pool
+        self.aim = aim
         for _ in range(ROUNDS):
-            near = (a for step in self.steps for a in pool.moves.near(pool.antecedents[step]))
-            self._offer([*self._search(), *near])
+            self._offer(self._search() + self._near())
             before = self.steps
             self._improve()
             if self.steps == before:
                 break
+
+    def split(self, aim: _Aim) -> None:
+        """Put surer steps in front, without giving up any that earn."""
+        self.aim, earning = aim, self.steps
+        self._add()
+        self._offer(self._near())  # for rounder cuts
+        self._arrange(earning)
+        self._add()
 
     def fit(self, aim: _Aim) -> None:
         """Keep to a budget. Rows are first priced at the rate of the step that it runs out in."""
@@ -167,6 +175,10 @@ class _Ladder:
             return pool.moves.search(gradients * plan[0], weights * plan[0], plan[1])
 
         return [antecedent for found in thread_map(search, plans) for antecedent in found]
+
+    def _near(self) -> list[Antecedent]:
+        pool = self.pool
+        return [other for step in self.steps for other in pool.moves.near(pool.antecedents[step])]
 
     def _improve(self) -> None:
         self._add()

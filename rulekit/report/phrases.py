@@ -281,5 +281,8 @@ class Wording:
                 "those of about the same size."
             )
         if "extra_value" in rules.extras:
-            lines.append("Extra value is what the purchases beyond random bring in.")
+            lines.append(
+                "Extra value is what the purchases beyond random bring in, "
+                "including those that size explains."
+            )
         return " ".join(lines)
