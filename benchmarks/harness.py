@@ -12,11 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from rulekit.core.threads import thread_count
-
 
 def arguments(description, parts):
     """Parse ``DATA [PART ...]``; return the data folder and the functions to run."""
+    from rulekit.core.threads import thread_count  # against_release.py also runs on 0.1.0
+
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of data sets (docs/performance.md)")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
