@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from rulekit.core.id_lists import unpack
 from rulekit.core.ragged import Ragged
+from rulekit.interest.ledger import Ledger, times
 from rulekit.interest.validation import ALPHA, HISTORY, Evidence, p_values
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import entry_text
@@ -50,18 +52,28 @@ def _no_conditions(rules: RuleSet) -> Ragged:
 
 
 def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray:
-    """Drop, from the narrowest up, each rule whose rows beyond the others' do not stand out."""
+    """Drop, from the broadest down, each rule whose rows beyond the others' are not worth having."""
     ledger, groups, kept = evidence.ledger, own.consequents.groups(), is_real.copy()
     covered, cases = (ledger.covered(own.vocabulary, s) for s in (own.antecedents, own.consequents))
-    for i in np.lexsort((-np.arange(len(own)), own.n_antecedent)).tolist():
+    for i in np.lexsort((-np.arange(len(own)), -own.n_antecedent)).tolist():
         if kept[i]:
             kept[i] = False
             left = ~np.bitwise_or.reduce(covered[kept & (groups == groups[i])], axis=0)
             sums = evidence.sums_of_rows(
                 np.array([covered[i] & left, left]), cases[i], ledger.everyone
             )
-            kept[i] = p_values(sums.take([0]), sums.take([1]))[0] <= ALPHA
+            stands_out = p_values(sums.take([0]), sums.take([1]))[0] <= ALPHA
+            kept[i] = stands_out and not _loses(ledger, covered[i] & left, cases[i])
     return kept
+
+
+def _loses(ledger: Ledger, rows: np.ndarray, cases: np.ndarray) -> bool:
+    if ledger.costs is None:
+        return False
+    benefits = times(unpack(cases, ledger.n_rows), ledger.amounts, ledger.benefits)
+    return bool(
+        np.sum(times(benefits - ledger.costs, ledger.weights, unpack(rows, ledger.n_rows))) < 0
+    )
 
 
 def _idle_conditions(own: RuleSet, evidence: Evidence) -> np.ndarray:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rulekit.core.errors import RulekitError, listed
+from rulekit.core.id_lists import pack, unpack
 from rulekit.core.notices import collect_notices
 from rulekit.discretize.groups import equal_count_edges
 from rulekit.interest.validation import Evidence
-from rulekit.rules.matching import pack, unpack
 from rulekit.rules.ruleset import RuleSet
 from rulekit.table.columns import Column, NumericColumn
 from rulekit.table.date_parts import DatePart

@@ -42,7 +42,8 @@ def name_columns(table: Any, settings: Settings) -> tuple[Any, dict[str, list[Ha
         elif option == "group" and isinstance(value, list | tuple) and len(value) != _length(table):
             named[option] = [find_name(name, table.columns, "column") for name in value]
         elif is_dask(table):
-            raise RulekitError(f"With Dask, {option} cannot be an array. Name a column.")
+            remedy = "Give a share." if option == "holdout" else "Name a column."
+            raise RulekitError(f"With Dask, {option} cannot be an array. {remedy}")
         elif np.shape(value) != (len(table),):
             raise RulekitError(
                 f"{option} must name a column, or have a value for each of {len(table):,} rows."

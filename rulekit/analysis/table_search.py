@@ -10,6 +10,7 @@ import numpy as np
 from rulekit.analysis.settings import Settings
 from rulekit.analysis.study import MOST_FOUND
 from rulekit.core.errors import TooManyResults
+from rulekit.core.id_lists import pack
 from rulekit.core.kernels import advantage
 from rulekit.core.ragged import Ragged
 from rulekit.core.sampling import sample_positions
@@ -21,7 +22,6 @@ from rulekit.interest.validation import ALPHA, capped, fewest_hits
 from rulekit.mining.amounts import amount_rules
 from rulekit.mining.targeted import class_rules
 from rulekit.report.findings import Thresholds
-from rulekit.rules.matching import pack
 from rulekit.rules.ruleset import ASSOCIATION, RuleSet
 from rulekit.table.coded import CodedTable
 from rulekit.table.columns import Column, Condition, NumericColumn

@@ -107,7 +107,8 @@ class TableStudy:
         if not (is_table(data) or is_dask(data) or isinstance(data, np.ndarray)):
             raise RulekitError(
                 "A target is a column of a table, and this is not one. Read a file with "
-                "read_table(); for baskets, leave the target out and name an item with positive."
+                "read_table(), or collect() a lazy frame; for baskets, leave the target out and "
+                "name an item with positive."
             )
         settings.refuse("to a table with a target", *FOR_BASKETS)
         table = data if is_dask(data) else as_frame(data)

@@ -48,7 +48,7 @@ def as_frame(data: Any) -> pd.DataFrame:
     elif not is_table(data):
         raise RulekitError(
             f"Expected a table such as a DataFrame, not a {type(data).__name__}. "
-            "To read a file, use read_table()."
+            "To read a file, use read_table(); for a lazy frame, call collect() first."
         )
     frame = data if isinstance(data, pd.DataFrame) else data.to_pandas()
     check_width(frame.shape[1])

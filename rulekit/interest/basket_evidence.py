@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import betainc
 
 from rulekit.baskets.tags import Tags
+from rulekit.core.id_lists import unpack
 from rulekit.core.ragged import Ragged
 from rulekit.interest.basket_size import Hits, SizedBaskets
 from rulekit.interest.ladder import MOST_STEPS, Shortlist
 from rulekit.interest.validation import ALPHA, Evidence, Tests
-from rulekit.rules.matching import unpack
 from rulekit.rules.ruleset import RuleSet
 
 

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from rulekit.core.id_lists import unpack
 from rulekit.core.kernels import frozen
 from rulekit.core.ragged import Ragged
 from rulekit.interest.validation import ALPHA, Evidence, capped
-from rulekit.rules.matching import unpack
 from rulekit.rules.ruleset import RuleSet
 
 Antecedent = tuple[Any, ...]  # conditions or items

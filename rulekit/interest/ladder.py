@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rulekit.core.id_lists import pack, unpack
 from rulekit.core.kernels import advantage, frozen
 from rulekit.core.threads import spans, thread_map
 from rulekit.interest._ladder import move_rows
 from rulekit.interest.candidates import GAIN, SIZE, SPEND, Antecedent, Candidates, Moves
 from rulekit.interest.validation import ALPHA, Evidence
-from rulekit.rules.matching import pack, unpack
 from rulekit.rules.ruleset import RuleSet
 
 MOST_STEPS = 10

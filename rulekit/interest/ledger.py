@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from rulekit.baskets.baskets import Baskets
+from rulekit.core.id_lists import pack
 from rulekit.core.partitions import Partitions
 from rulekit.core.ragged import Ragged, firsts, used_ids
-from rulekit.rules.matching import count_bits, matching_rows, pack
+from rulekit.rules.matching import count_bits, matching_rows
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.together import added_sums
 from rulekit.table.vocabulary import Items, Vocabulary
@@ -119,7 +120,7 @@ class Ledger:
         return self.bits([vocabulary.entries[i] for i in ids.tolist()]), lists
 
 
-def times(*factors: np.ndarray | None) -> np.ndarray | None:
+def times(*factors: np.ndarray | None) -> Any:
     """Multiply arrays, of which None is all ones.
 
     >>> times(np.array([2, 3]), None, np.array([10, 1])), times(None)

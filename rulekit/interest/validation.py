@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from rulekit.core.id_lists import pack
 from rulekit.core.ragged import Ragged, used_ids
 from rulekit.interest.ledger import Ledger, times
 from rulekit.rules.counts import Counts
-from rulekit.rules.matching import count_bits, pack
+from rulekit.rules.matching import count_bits
 from rulekit.rules.measures import compute
 from rulekit.rules.ruleset import OWN, RuleSet
 from rulekit.table.columns import Condition

@@ -75,3 +75,12 @@ def test_a_useful_rule_that_is_not_confirmed_says_why():
 def test_a_condition_on_the_target_is_refused():
     with pytest.raises(rk.RulekitError, match="from itself"):
         rk.analyze(customers(), "churn", rules=["churn = yes"])
+
+
+def test_a_rule_that_earns_only_on_the_rows_of_another_is_redundant():
+    table = customers(6000)
+    table.loc[(table["plan"] == "monthly") & (table["noise"] > 1), "churn"] = "yes"
+    own = ["plan = monthly AND tenure < 30", "plan = monthly"]
+    for cost, status in ((10, "useful"), (35, "redundant")):
+        judged = rk.analyze(table, "churn", rules=own, benefit=100, cost=cost).own
+        assert judged["status"][1] == status and judged["profit"][1] > 0
