@@ -52,7 +52,7 @@ def _no_conditions(rules: RuleSet) -> Ragged:
 
 
 def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray:
-    """Drop, from the broadest down, each rule whose rows beyond the others' are not worth having."""
+    """Drop, from the broadest down, each rule whose rows beyond the others' add nothing."""
     ledger, groups, kept = evidence.ledger, own.consequents.groups(), is_real.copy()
     covered, cases = (ledger.covered(own.vocabulary, s) for s in (own.antecedents, own.consequents))
     for i in np.lexsort((-np.arange(len(own)), -own.n_antecedent)).tolist():
