@@ -4,6 +4,8 @@ import numpy as np
 
 from rulekit.core.kernels import lean_kernel, lowest_bit
 
+_BLOCK = 128  # words at a time, so that their rows' values stay in the cache
+
 
 @lean_kernel
 def move_rows(
@@ -19,13 +21,14 @@ def move_rows(
     slots x 3.
     """
     old, new = slots
-    for rule in range(len(covered)):
-        sums = out[rule]
-        for word in range(len(moved)):
-            rest = covered[rule, word] & moved[word]
-            while rest:
-                row = np.uint64(64 * word + lowest_bit(rest))
-                rest &= rest - np.uint64(1)
-                for k in range(3):
-                    sums[old[row], k] -= values[row, k]
-                    sums[new[row], k] += values[row, k]
+    for start in range(0, len(moved), _BLOCK):
+        for rule in range(len(covered)):
+            sums = out[rule]
+            for word in range(start, min(start + _BLOCK, len(moved))):
+                rest = covered[rule, word] & moved[word]
+                while rest:
+                    row = np.uint64(64 * word + lowest_bit(rest))
+                    rest &= rest - np.uint64(1)
+                    for k in range(3):
+                        sums[old[row], k] -= values[row, k]
+                        sums[new[row], k] += values[row, k]

@@ -27,7 +27,7 @@ PRICE_SHARE, PRICE_GROWTH = 0.12, 0.003
 # What earnings weigh (see _Aim): against sure steps, and where nothing else counts.
 SHIFT, FLAT_SHIFT = 0.25, 1.0
 SPLIT_PRICE = 3.0  # nats; splitting a step in two gains up to about this much by chance
-_MOVES_A_TASK = 2**21
+_MOVES_A_TASK = 2**24
 WELL_SPENT = 0.8  # of a budget; what is left beyond it is not worth one more step
 _LEFT, _NOWHERE = MOST_STEPS + 1, MOST_STEPS + 2  # the slots of rows that no step has
 
