@@ -86,6 +86,10 @@ def amounts(folder):
                 **regressors(*fit, X.iloc[unseen]),
             }
             runs.append({who: excess_found(y.iloc[unseen], own) for who, own in rankings.items()})
+            # Rules flag a tenth only on average, and excess_found fills a shortfall at random.
+            flagged, excess = rankings["rulekit"] > 0, y.iloc[unseen] - y.iloc[unseen].mean()
+            most = 0.1 * len(unseen) * excess.nlargest(round(0.1 * len(unseen))).mean()
+            runs[-1] |= {"as flagged": excess[flagged].sum() / most, "share": flagged.mean()}
         rows[name] = pd.DataFrame(runs).mean()
     frame = pd.DataFrame(rows).T
     mean = frame.loc["mean"] = frame.mean()
