@@ -94,13 +94,13 @@ def is_packed(cells: list[str], keys: Sequence[str] = ()) -> bool:
         return any("," in cell or cell[0] != "(" for cell in cells)
     if all(map(is_number, cells)):
         return False
-    lists = list(map(split_cell, cells))
+    lists = {cell: split_cell(cell) for cell in set(cells)}
     # An item is found alone and in company, or at several places in a list.
     places = defaultdict(set)
-    for items in lists:
+    for items in lists.values():
         for at, item in enumerate(items):
             places[item].add(at if len(items) > 1 else -1)
-    company = [item for items in lists if len(items) > 1 for item in items]
+    company = [item for cell in cells if len(lists[cell]) > 1 for item in lists[cell]]
     moving = sum(len(places[item]) > 1 for item in company)
     is_long = 4 * sum(a == b for a, b in pairwise(keys)) > len(keys)
     return 5 * len(company) > len(cells) and moving > (0.7 if is_long else 0.1) * len(company)

@@ -86,7 +86,8 @@ def _load(data: Any, held: BasketOptions, weights: Any, options: TableOptions) -
         data, weights = split_weights(data, weights)
         if held.layout is not None or options.amount or not is_one_hot(data):
             cuts = options.amount or options.ranges or options.discretizer is not None
-            if holds_table(data, held.layout or ("table" if cuts else None)):
+            is_known = cuts or isinstance(options.consequent, Mapping)
+            if holds_table(data, held.layout or ("table" if is_known else None)):
                 return _from_table(as_frame(data), as_weights(weights, len(data)), options)
         elif weights is None and (database_in_place := _from_cells(data)):
             return database_in_place
