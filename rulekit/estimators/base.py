@@ -256,7 +256,7 @@ class RuleClassifier(TableClassifier):
 
         {example}
         >>> print(rk.EntropyTree().fit(X, y).to_sql())
-        CASE
+        CASE /*! MySQL and MariaDB need their own dialect */
           WHEN "age" >= 50 THEN 'yes'
           ELSE 'no'
         END

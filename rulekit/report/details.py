@@ -336,15 +336,15 @@ def method(words: Wording) -> Iterator[Section]:
 
 def _procedure(words: Wording, method: Procedure) -> Iterator[str]:
     limits, units = method.thresholds, words.units
-    wishes = [f"up to {counted(limits.max_length, 'item' if words.in_baskets else 'condition')}"]
+    required = [f"up to {counted(limits.max_length, 'item' if words.in_baskets else 'condition')}"]
     for name, share in (("support", limits.min_support), ("confidence", limits.min_confidence)):
-        wishes += [f"a {name} of at least {percent(share or 0)}"] * (share is not None)
+        required += [f"a {name} of at least {percent(share or 0)}"] * (share is not None)
     yield (
         f"The search saw {whole(method.n_exploration)} {units}, and {whole(method.n_held)} were "
         f"held out (seed {method.seed}). Figures count all {units} unless they say held-out."
     )
     yield (
-        f"It found {counted(method.n_found, 'rule')}, mining those with {' and '.join(wishes)}. "
+        f"It found {counted(method.n_found, 'rule')}, mining those with {' and '.join(required)}. "
         "A rule that repeats another, or does no better than a simpler one, is folded away."
     )
     yield (

@@ -62,7 +62,8 @@ def interpret(text: Text, name: Hashable, style: Style, force: bool) -> tuple[Te
     if plain := _plain(text, name, style):
         return plain
     sample = spread(text)
-    if _plain(sample.filter(~says_missing(sample)), name, Style(".")):
+    sample = sample.filter(~says_missing(sample)).drop_null()
+    if len(sample) and _plain(sample, name, Style(".")):
         gaps = says_missing(text)
         lost = pc.unique(text.filter(gaps)).drop_null()
         if plain := _plain(pc.if_else(gaps, None, text), name, style):

@@ -16,7 +16,8 @@ def test_each_raw_column_of_text_is_read_at_most_twice(monkeypatch):
     table["tenure"] = table["tenure"].map("${:,}".format)
 
     def counting(values, *args, **options):
-        if isinstance(values, pd.Series) and len(values) == len(table) and values.dtype == "str":
+        is_whole_column = isinstance(values, pd.Series) and len(values) == len(table)
+        if is_whole_column and values.dtype == table["plan"].dtype:
             reads[values.name] += 1
         return factorize(values, *args, **options)
 

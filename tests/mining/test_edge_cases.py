@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -129,7 +130,10 @@ def test_weighted_confidence():
     assert rules.measure("confidence").tolist() == [0.75]
 
 
-def test_ctrl_c_stops_every_thread():
+def test_ctrl_c_stops_every_thread(request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     # Left alone, this search would end only at the limit, with another error.
     rows, before = (
         [[i for i in range(60) if i != absent] for absent in range(60)],

@@ -341,3 +341,9 @@ def test_private_cells_are_quoted_to_the_analyst_and_never_in_a_report(write, tm
     analysis.write(tmp_path / "report.md")
     report = (tmp_path / "report.md").read_text("utf-8")
     assert "in 1 row" in report and "Secret" not in report + " ".join(analysis.notices)
+
+
+@pytest.mark.parametrize("word", ["None", "NA", "-"])
+def test_a_word_that_can_mean_missing_is_a_category_where_there_is_no_number(write, word):
+    table = rk.read_table(write(f"pool,fee\n{word},1\n,2\n{word},3\n"))
+    assert table["pool"].dropna().tolist() == [word, word]

@@ -58,7 +58,11 @@ def test_rules_load_to_identical_results(tmp_path, pairs, table):
 
 def test_items_keep_their_types(tmp_path):
     loaded = reloaded(rule_set([(LABELS, [])]), tmp_path).vocabulary.entries
-    assert [(type(v), v, str(v)) for v in loaded] == [(type(v), v, str(v)) for v in LABELS]
+
+    def described(label):  # the text of a set depends on the hash seed
+        return type(label), label, sorted(str(label))
+
+    assert list(map(described, loaded)) == list(map(described, LABELS))
 
 
 @pytest.mark.parametrize("name", [0, ("a", 1), dt.date(2024, 5, 1)], ids=str)
