@@ -285,6 +285,10 @@ class Condition:
         column, name, codes = self.column, NAME.write(self.name), self._sentinels_text()
         if self.interval is None and not self.values and not self.negated:
             return f"({name} is missing{codes})" if codes else f"{name} is missing"
+        is_any_number = self.interval == (-math.inf, math.inf) and not getattr(column, "dates", 0)
+        if is_any_number and codes and not self.missing:
+            plain = NumericColumn(self.name)  # "x != 999" is clearer than "not missing except 999"
+            return str(Condition(plain, frozenset(self.named_sentinels), negated=True))
         if isinstance(column, NumericColumn) and self.interval:
             text = _interval_text(name, column, *self.interval)
         elif not self.values or (getattr(column, "rare_code", None) == 0 and not self.negated):

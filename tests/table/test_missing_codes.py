@@ -109,3 +109,13 @@ def test_codes_named_for_a_file_also_hold_for_its_raw_cells(name, tmp_path):
     n, k = assign_roles(table).columns
     assert np.isnan(n.values(pd.Series(["7", "ask"]))).all()
     assert k.code("ask") == k.missing_code
+
+
+def test_having_a_value_reads_as_not_being_the_code():
+    random = np.random.default_rng(0)
+    days = np.where(random.random(3000) < 0.8, 999, random.integers(0, 20, 3000))
+    table = pd.DataFrame({"days": days, "y": random.random(3000) < np.where(days < 999, 0.6, 0.1)})
+    table.loc[:50, "days"] = np.nan
+    found = rk.analyze(table, "y").shortlist
+    assert found.texts() == ["IF days != 999 THEN y = True"]
+    assert (rk.parse_rules(found.texts(), table).covers(table) == found.covers(table)).all()
