@@ -20,23 +20,14 @@ from rulekit.trees.tree import Tree
 
 
 @dataclass(frozen=True)
-class _Pruning:
-    """A ladder that may only choose among some rules, and drop their conditions.
+class _Offered:
+    """A ladder that may only choose among the rules that it is given, and these ``others``."""
 
-    A tree's path often holds a condition that later ones make idle, and is confirmed without it.
-    """
-
-    rules: RuleSet
+    others: list[Antecedent]
     evidence: Evidence
 
     def search(self, gradients: np.ndarray, weights: np.ndarray, power: float) -> list[Antecedent]:
-        entry = self.rules.vocabulary.entries.__getitem__
-        return [
-            part
-            for ids in self.rules.antecedents.tolist()
-            for length in range(1, len(ids))
-            for part in combinations(map(entry, ids), length)
-        ]
+        return self.others
 
     def near(self, antecedent: Antecedent, far: bool = False) -> list[Antecedent]:
         return []
@@ -92,10 +83,21 @@ def _by_source(
     budget = settings.budget_share(count_all(rules[:0], study.ledgers).n_rows)
     for name, source in (("The tree alone", TREE), ("Association rules alone", ASSOCIATION)):
         own = rules[rules.source & source > 0]
-        moves = _Pruning(own if source == TREE else own[:0], evidence)
+        moves = _Offered(_shortened(own) if source == TREE else [], evidence)
         steps = choose_ladder(own, outcome, evidence, moves, settings.allows, budget).steps
         ladders[name] = as_list(steps, np.arange(len(steps)), study.ledgers, settings)
     return ladders
+
+
+def _shortened(paths: RuleSet) -> list[Antecedent]:
+    """List the parts of a tree's paths, which often hold a condition that later ones make idle."""
+    entry = paths.vocabulary.entries.__getitem__
+    return [
+        part
+        for ids in paths.antecedents.tolist()
+        for length in range(1, len(ids))
+        for part in combinations(map(entry, ids), length)
+    ]
 
 
 def _nodes(tree: Tree, wanted: list[Any]) -> RuleSet:

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from rulekit.core.id_lists import unpack
-from rulekit.core.ragged import Ragged
-from rulekit.interest.ledger import Ledger, times
-from rulekit.interest.validation import ALPHA, HISTORY, Evidence, p_values
+from rulekit.interest.ledger import Ledger
+from rulekit.interest.validation import ALPHA, HISTORY, Evidence, no_conditions, p_values
 from rulekit.rules.ruleset import RuleSet
 from rulekit.rules.text import entry_text
+from rulekit.rules.together import added_columns
 
 USEFUL, REDUNDANT, USELESS = "useful", "redundant", "useless"
 
@@ -16,13 +15,13 @@ USEFUL, REDUNDANT, USELESS = "useful", "redundant", "useless"
 def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.DataFrame:
     """Give a status to the rules at these positions, with the reason in words."""
     own = rules[positions]
-    is_real = evidence.beats(own, _no_conditions(own)) <= ALPHA
+    is_real = evidence.beats(own, no_conditions(own)) <= ALPHA
     is_real &= (own.direction or 1) * own.counts.excess > 0
     loses = own.extras.get("profit", np.zeros(len(own))) < 0
     tests = evidence.test(own)
     has_lapsed = own.extras["verdict"] == HISTORY
     if evidence.in_time and evidence.held.any():
-        has_lapsed |= evidence.fades(own, _no_conditions(own), evidence.held, evidence.held)
+        has_lapsed |= evidence.fades(own, no_conditions(own), evidence.held, evidence.held)
     is_useless = ~is_real | has_lapsed | loses
     is_needed = _needed(own, ~is_useless, evidence)
     idle = _idle_conditions(own, evidence)
@@ -47,10 +46,6 @@ def judge_own(rules: RuleSet, positions: np.ndarray, evidence: Evidence) -> pd.D
     return head.join(frame[shown])
 
 
-def _no_conditions(rules: RuleSet) -> Ragged:
-    return Ragged.from_lists([[]] * len(rules))
-
-
 def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray:
     """Drop, from the broadest down, each rule whose rows beyond the others' add nothing."""
     ledger, groups, kept = evidence.ledger, own.consequents.groups(), is_real.copy()
@@ -70,10 +65,9 @@ def _needed(own: RuleSet, is_real: np.ndarray, evidence: Evidence) -> np.ndarray
 def _loses(ledger: Ledger, rows: np.ndarray, cases: np.ndarray) -> bool:
     if ledger.costs is None:
         return False
-    benefits = times(unpack(cases, ledger.n_rows), ledger.amounts, ledger.benefits)
-    return bool(
-        np.sum(times(benefits - ledger.costs, ledger.weights, unpack(rows, ledger.n_rows))) < 0
-    )
+    group = np.zeros(1, np.int64)
+    sums = ledger.added_by(rows[None], group, cases[None])
+    return bool(added_columns(sums, group, of_amount=False, money=True)["added_profit"][0] < 0)
 
 
 def _idle_conditions(own: RuleSet, evidence: Evidence) -> np.ndarray:

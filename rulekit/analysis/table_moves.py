@@ -61,7 +61,7 @@ class TableMoves:
     def _price(self, condition: Condition) -> float:
         """A cut costs the log of the number of its column's cuts that are at least as round."""
         price = self.table.price(condition)
-        if condition.missing and (condition.interval or condition.values):
+        if condition.or_missing:
             price *= 2  # "or missing" takes as long to read as another condition
         if condition.interval and self.table.can_match(condition):
             cuts, roundness = self._grid(condition.name)
@@ -73,7 +73,7 @@ class TableMoves:
 
     def _changed(self, condition: Condition, far: bool) -> Iterator[Condition]:
         """Drop a value, an end or "or missing"; or move an end."""
-        if condition.missing and (condition.interval or condition.values):
+        if condition.or_missing:
             yield replace(condition, missing=False)
         for value in sorted(condition.values, key=str) if len(condition.values) > 1 else ():
             yield replace(condition, values=condition.values - {value})

@@ -110,6 +110,10 @@ class Ledger:
         groups = rules.consequents.groups()
         sides = rules.antecedents, rules.consequents.take(firsts(groups))
         covered, cases = (self.covered(rules.vocabulary, side) for side in sides)
+        return self.added_by(covered, groups, cases)
+
+    def added_by(self, covered: np.ndarray, groups: np.ndarray, cases: np.ndarray) -> np.ndarray:
+        """Do the same for bitsets: of each rule's rows, and of the cases of each of ``groups``."""
         numbers = {"weights": self.weights, "amounts": self.amounts}
         return added_sums(
             covered, groups, cases, self.everyone, **numbers, benefit=self.benefits, cost=self.costs
@@ -120,7 +124,7 @@ class Ledger:
         return self.bits([vocabulary.entries[i] for i in ids.tolist()]), lists
 
 
-def times(*factors: np.ndarray | None) -> Any:
+def times(*factors: np.ndarray | None) -> np.ndarray | None:
     """Multiply arrays, of which None is all ones.
 
     >>> times(np.array([2, 3]), None, np.array([10, 1])), times(None)

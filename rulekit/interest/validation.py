@@ -185,7 +185,7 @@ class Evidence:
 
     def test(self, rules: RuleSet) -> Tests:
         """Test each rule as a whole, each of its conditions, and the rule on the held-out rows."""
-        everyone, (each, whole) = Ragged.from_lists([[]] * len(rules)), self.prices(rules)
+        everyone, (each, whole) = no_conditions(rules), self.prices(rules)
         owners, narrow, wider, prices = self._comparisons(rules, each)
         conditions, held_out = np.zeros((2, len(rules)))
         np.maximum.at(conditions, owners, _priced(self.beats(narrow, wider), prices))
@@ -249,9 +249,14 @@ class Evidence:
         return np.minimum(np.where(agrees, on_all, 1), p_values(added, rest))
 
 
+def no_conditions(rules: RuleSet) -> Ragged:
+    """Give each rule the antecedent that covers all rows, to compare it with."""
+    return Ragged.from_lists([[]] * len(rules))
+
+
 def _parts(condition: Condition) -> Iterator[tuple[Condition, Condition, Condition]]:
     """For each end of a range or value of a set, give the rest, and two conditions to compare."""
-    if condition.missing and (condition.interval or condition.values):
+    if condition.or_missing:
         any_number = condition.interval and (-math.inf, math.inf)
         present = Condition(condition.column, interval=any_number, negated=not any_number)
         yield Condition(condition.column, missing=True), replace(condition, missing=False), present

@@ -62,6 +62,7 @@ def _data(words: Wording, order: np.ndarray) -> dict[str, Any]:
     found, rules = words.found, words.found.rules[:MOST_RULES]
     lefts, rights, entries = rules.antecedents, rules.consequents, rules.vocabulary.entries
     used, sides = used_ids(Ragged.concat([lefts, rights]), len(entries))
+    ifs_and_thens = sides.tolist()
     outcomes = set(rights.ids.tolist())
     texts = [entry_text(entries[i], rules.direction * (i in outcomes)) for i in used.tolist()]
     names = [str(entries[i] if words.in_baskets else entries[i].name) for i in used.tolist()]
@@ -71,8 +72,8 @@ def _data(words: Wording, order: np.ndarray) -> dict[str, Any]:
         "texts": ["\n".join(printable_lines(text)) for text in texts],
         "names": ["\n".join(printable_lines(name)) for name in names],
         **_sql(rules, used),
-        "ifs": sides.tolist()[: len(rules)],
-        "thens": sides.tolist()[len(rules) :],
+        "ifs": ifs_and_thens[: len(rules)],
+        "thens": ifs_and_thens[len(rules) :],
         "order": order.tolist(),
         "in_baskets": words.in_baskets,
         "source": np.array(SOURCES)[rules.source].tolist(),

@@ -248,6 +248,11 @@ class Condition:
         missing = self.missing and other.missing
         return Condition(self.column, values, interval, missing, plain.negated)
 
+    @property
+    def or_missing(self) -> bool:
+        """Whether it holds for missing values besides a range or some listed values."""
+        return self.missing and bool(self.interval or self.values)
+
     @cached_property
     def codes(self) -> frozenset[int]:
         """The codes of its column for which it holds. Cuts must include an interval's ends."""
